@@ -1,0 +1,137 @@
+"""Learning a sum of kernels by marginal likelihood, under log-normal priors.
+
+The noise is held fixed and the overall scale is profiled out, so an amplitude is a
+signal-to-noise ratio.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from . import Array
+from .kernels import Kernel
+from .machine import solve
+
+_REACH = 16.0  # How far a log parameter may move from its prior median.
+
+
+class Prior(NamedTuple):
+    """Log parameters share a level, of SD ``spread``, and scatter around it."""
+
+    median: float
+    spread: float
+    scatter: float = 0.0  # Positive: one parameter per column.
+
+
+@dataclass(frozen=True)
+class Term:
+    """A kernel, where learning starts, and priors on the fields to be learned."""
+
+    kernel: Kernel
+    amplitude: Prior | None = None
+    gamma: Prior | None = None
+    values: Array | None = None  # The kernel's values, if they come from elsewhere.
+
+
+class Learned(NamedTuple):
+    """The most probable kernels."""
+
+    kernels: list[Kernel]
+    log_posterior: float
+    converged: bool
+
+
+class Objective:
+    """Minus the log posterior of the log parameters, with its gradient."""
+
+    def __init__(self, terms: Sequence[Term], X: Array, noise: Array, Y: Array):
+        self.terms, self.X, self.noise, self.Y = terms, X, noise, Y
+        self.slots: list[tuple[int, str, Prior, slice]] = []
+        start: list[float] = []
+        for index, term in enumerate(terms):
+            for field in ("amplitude", "gamma"):
+                if prior := getattr(term, field):
+                    size = X.shape[1] if prior.scatter else 1
+                    where = slice(len(start), len(start) + size)
+                    self.slots.append((index, field, prior, where))
+                    start.extend(np.log(getattr(term.kernel, field)) + np.zeros(size))
+        self.start = np.array(start)
+        self.centre = np.empty_like(self.start)
+        for *_, prior, where in self.slots:
+            self.centre[where] = np.log(prior.median)
+
+    def kernels(self, theta: Array) -> list[Kernel]:
+        """Return the kernels at these log parameters."""
+        kernels, values = [term.kernel for term in self.terms], np.exp(theta)
+        for index, field, prior, where in self.slots:
+            value = values[where] if prior.scatter else float(values[where.start])
+            kernels[index] = replace(kernels[index], **{field: value})  # type: ignore[arg-type]
+        return kernels
+
+    def __call__(self, theta: Array) -> tuple[float, Array]:
+        kernels, parts = self.kernels(theta), []
+        K = np.zeros((len(self.Y), len(self.Y)))
+        for term, kernel in zip(self.terms, kernels, strict=True):
+            if term.values is None:
+                g = kernel.geometry(self.X, self.X)
+                parts.append((g, kernel.profile(g.copy())))
+            else:
+                parts.append((term.values, kernel.amplitude * term.values))
+            K += parts[-1][1]
+        try:
+            machine = solve(K, self.noise, self.Y)
+        except np.linalg.LinAlgError:
+            return 1e10, np.zeros_like(theta)
+        # The evidence falls by sum(W * dK) / 2 per output when K moves by dK.
+        n_outputs = self.Y.shape[1]
+        dual = machine.dual / np.sqrt(machine.scale * n_outputs)
+        W = machine.precision()
+        W -= np.dot(dual, dual.T.copy())
+        value, gradient = -machine.log_evidence().sum(), np.empty_like(theta)
+        for index, field, prior, where in self.slots:
+            kernel, (g, values) = kernels[index], parts[index]
+            if field == "amplitude":
+                change = np.vdot(W, values)
+            elif prior.scatter:
+                change = kernel.gamma_gradient(self.X, W * kernel.slope(g, values))
+            else:
+                change = np.vdot(W * kernel.slope(g, values), g)
+            offset = theta[where] - self.centre[where]
+            level = offset.sum() / len(offset)
+            pull = level / (len(offset) * prior.spread**2 + prior.scatter**2)
+            if prior.scatter:
+                pull += (offset - level) / prior.scatter**2
+            value += (pull * offset).sum() / 2
+            gradient[where] = n_outputs * change / 2 + pull
+        return value, gradient
+
+
+def learn(
+    terms: Sequence[Term], X: Array, noise: Array, Y: Array, tol: float = 1e-2
+) -> Learned:
+    """Maximise the posterior until no log parameter has a slope above ``tol``."""
+    reach = np.ptp(Y, axis=0)
+    Y = (Y - Y[0])[:, reach > 0] / reach[reach > 0]
+    objective = Objective(terms, X, noise, Y)
+    if not (Y.size and objective.slots):
+        return Learned([term.kernel for term in terms], 0.0, True)
+    # L-BFGS-B's first step is as long as the gradient, which grows with the data.
+    unit = Y.size / 8
+
+    def scaled(theta: Array) -> tuple[float, Array]:
+        value, gradient = objective(theta)
+        return value / unit, gradient / unit
+
+    result = minimize(
+        scaled,
+        objective.start,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=objective.centre[:, None] + [-_REACH, _REACH],
+        options={"gtol": tol / unit, "ftol": 1e-3 * tol / unit, "maxls": 8},
+    )
+    log_posterior = -result.fun * unit - (len(Y) - 1) * np.log(reach[reach > 0]).sum()
+    return Learned(objective.kernels(result.x), log_posterior, result.status != 1)

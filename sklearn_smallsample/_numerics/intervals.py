@@ -1,0 +1,34 @@
+"""Distribution-free bounds from out-of-sample errors."""
+
+import math
+
+import numpy as np
+
+from . import Array
+
+
+def rows_needed(level: float) -> int:
+    """Return the fewest errors that give a finite bound at this level."""
+    return math.ceil(level / (1 - level) - 1e-9)
+
+
+def upper_bound(scores: Array, level: float) -> Array:
+    """Return what a further score stays under with this chance, along the last axis."""
+    n = scores.shape[-1]
+    if n < rows_needed(level):
+        return np.full(scores.shape[:-1], np.inf)
+    rank = min(max(math.ceil(level * (n + 1) - 1e-9), 1), n) - 1
+    return np.partition(scores, rank, axis=-1)[..., rank]
+
+
+def jackknife_plus(centre: Array, influence: Array, loo: Array, level: float) -> Array:
+    """Return jackknife+ bounds for a linear smoother, of shape (n, 2, n_outputs).
+
+    Leaving row i out moves a prediction by -influence[:, i] * loo[i].
+    """
+    bounds = np.empty((len(centre), 2, loo.shape[1]))
+    for output, residuals in enumerate(loo.T):
+        moved, size = influence * residuals, np.abs(residuals)
+        bounds[:, 0, output] = -upper_bound(size + moved, level)
+        bounds[:, 1, output] = upper_bound(size - moved, level)
+    return bounds + centre[:, None]

@@ -1,0 +1,208 @@
+"""Projection pursuit regression."""
+
+import warnings
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    MultiOutputMixin,
+    RegressorMixin,
+    TransformerMixin,
+)
+from sklearn.exceptions import ConvergenceWarning
+
+from ._numerics import Array
+from ._numerics.ridge_terms import Terms, predict_terms, project
+from ._numerics.tables import in_blocks, merge_rows
+from ._numerics.threads import blas_threads
+from ._sklearn import Interval, StrOptions, _fit_context
+from ._smooth import SMOOTHING
+from ._validation import (
+    COUNT,
+    NON_NEGATIVE,
+    check_new_rows,
+    check_training_data,
+    columns,
+    like_target,
+)
+
+_AUTO = StrOptions({"auto"})
+
+
+class ProjectionPursuitRegressor(
+    ClassNamePrefixFeaturesOutMixin,
+    MultiOutputMixin,
+    RegressorMixin,
+    TransformerMixin,
+    BaseEstimator,
+):
+    """A sum of smooth curves, each along a learned direction (Friedman's SMART).
+
+    Predicts ``intercept_ + sum(coef_[m] * f[m](z[m]))``, with the projections
+    ``z = (x - mean_) / scale_ @ directions_.T``. The fit is deterministic, and does
+    not depend on units or row order. The published recipe is
+    ``n_terms=2, max_terms=4, alpha=0, bass=0, extrapolation="constant"``.
+
+    Parameters
+    ----------
+    n_terms : int or "auto", default="auto"
+        The number of terms. "auto" adds one only where 5-fold cross-validation shows
+        a gain of more than its standard error.
+    max_terms : int, default=None
+        Fit this many terms, then drop the least important down to ``n_terms``. None
+        only adds terms, and at most 8 for "auto".
+    opt_level : {0, 1, 2}, default=2
+        After a term is added or dropped, refit nothing, the curves and coefficients,
+        or the directions too.
+    span : float or "cv", default="cv"
+        The supersmoother's span.
+    bass : float or "auto", default="auto"
+        The supersmoother's bass, from 0 to 10. "auto" is 9 unless 0 validates better.
+    alpha : float or "auto", default="auto"
+        A ridge penalty on each term, beside the mean squared error in standard units.
+        "auto" takes it from the data.
+    extrapolation : {"linear", "constant"}, default="linear"
+        How a curve goes on past its training range. "linear" follows the chord over
+        the nearer half of the curve.
+    max_iter : int, default=50
+        The most steps for a new direction, and the most passes of backfitting.
+    tol : float, default=0.05
+        Steps and passes stop when the loss falls by less than this fraction.
+
+    Attributes
+    ----------
+    directions_ : ndarray of shape (n_terms_, n_features)
+        Unit directions in standardised features, the most important first.
+    mean_, scale_ : ndarray of shape (n_features,)
+        The standardisation.
+    ridge_functions_ : list of ndarray of shape (2, n_knots)
+        Each curve's knots and values, for ``numpy.interp``. On the training rows a
+        curve has mean 0 and variance 1, or is 0 if nothing was left to fit.
+    ridge_slopes_ : ndarray of shape (n_terms_, 2)
+        Each curve's slope below its first knot and above its last.
+    coef_ : ndarray of shape (n_terms_,) or (n_outputs, n_terms_)
+        The terms' coefficients, in the units of y.
+    intercept_ : float or ndarray of shape (n_outputs,)
+        The mean of y.
+    n_terms_ : int
+        The number of terms.
+    alpha_, bass_ : float
+        The values used.
+    loss_path_ : ndarray
+        Entry ``k`` is the training MSE with ``k + 1`` terms, as a fraction of y's
+        variance. Sizes that the fit did not pass through are NaN.
+    n_iter_ : int
+        The most passes that one backfitting took.
+    n_features_in_ : int
+        The number of features.
+    feature_names_in_ : ndarray of str
+        Their names, if X had any.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_smallsample import ProjectionPursuitRegressor
+    >>> X = np.random.default_rng(0).normal(size=(200, 3))
+    >>> y = np.tanh(0.8 * X[:, 0] + 0.6 * X[:, 1])
+    >>> model = ProjectionPursuitRegressor(n_terms=1).fit(X, y)
+    >>> abs(model.directions_).round(1)
+    array([[0.8, 0.6, 0. ]])
+    """
+
+    _parameter_constraints = {
+        "n_terms": [COUNT, _AUTO],
+        "max_terms": [COUNT, None],
+        "opt_level": [Interval(Integral, 0, 2, closed="both")],
+        "span": SMOOTHING["span"],
+        "bass": [*SMOOTHING["bass"], _AUTO],
+        "alpha": [NON_NEGATIVE, _AUTO],
+        "extrapolation": [StrOptions({"linear", "constant"})],
+        "max_iter": [COUNT],
+        "tol": [NON_NEGATIVE],
+    }
+
+    def __init__(
+        self,
+        *,
+        n_terms: int | str = "auto",
+        max_terms: int | None = None,
+        opt_level: int = 2,
+        span: float | str = "cv",
+        bass: float | str = "auto",
+        alpha: float | str = "auto",
+        extrapolation: str = "linear",
+        max_iter: int = 50,
+        tol: float = 0.05,
+    ):
+        self.n_terms = n_terms
+        self.max_terms = max_terms
+        self.opt_level = opt_level
+        self.span = span
+        self.bass = bass
+        self.alpha = alpha
+        self.extrapolation = extrapolation
+        self.max_iter = max_iter
+        self.tol = tol
+
+    @_fit_context(prefer_skip_nested_validation=True)
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to X and y."""
+        from ._numerics.pursuit import Plan, fit_pursuit
+
+        n_terms = None if self.n_terms == "auto" else int(self.n_terms)
+        if n_terms and self.max_terms and self.max_terms < n_terms:
+            raise ValueError(f"max_terms={self.max_terms} is below n_terms={n_terms}.")
+        X, y, weights = check_training_data(self, X, y, sample_weight)
+        plan = Plan(
+            n_terms,
+            self.max_terms,
+            int(self.opt_level),
+            0.0 if self.span == "cv" else float(self.span),
+            None if self.bass == "auto" else float(self.bass),
+            None if self.alpha == "auto" else float(self.alpha),
+            self.extrapolation == "linear",
+            int(self.max_iter),
+            float(self.tol),
+        )
+        with blas_threads():
+            result = fit_pursuit(*merge_rows(X, columns(y), weights)[:3], plan)
+        self.mean_, self.scale_, self.directions_ = result.terms[:3]
+        self.ridge_functions_, self.ridge_slopes_ = result.terms[3:5]
+        self.coef_ = like_target(result.terms.coef.T, y.ndim).T
+        self.intercept_ = like_target(result.terms.intercept, y.ndim)
+        self.n_terms_, self.alpha_, self.bass_ = result.choice[:3]
+        sizes = range(1, max(result.losses) + 1)
+        self.loss_path_ = np.array([result.losses.get(size, np.nan) for size in sizes])
+        self.n_iter_ = min(result.n_iter, self.max_iter)
+        if result.n_iter > self.max_iter:
+            warnings.warn(
+                f"Backfitting did not converge in max_iter={self.max_iter} passes. "
+                "Raise max_iter or tol.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        return self
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_terms_
+
+    def _terms(self) -> Terms:
+        curves = self.ridge_functions_, self.ridge_slopes_
+        outputs = np.atleast_2d(self.coef_), self.intercept_
+        return Terms(self.mean_, self.scale_, self.directions_, *curves, *outputs)
+
+    def predict(self, X: Any) -> Array:
+        """Predict."""
+        X, terms = check_new_rows(self, X), self._terms()
+        values = in_blocks(lambda part: predict_terms(terms, part), X, X.shape[1])
+        return like_target(values, self.coef_.ndim)
+
+    def transform(self, X: Any) -> Array:
+        """Return the projections, one column per term."""
+        X = check_new_rows(self, X)
+        return project(self._terms(), X)

@@ -1,0 +1,215 @@
+"""Scoring LSSVR candidates on folds that are prepared once."""
+
+import time
+from collections.abc import Callable
+from inspect import signature
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+from sklearn import get_config
+from sklearn.base import clone
+from sklearn.metrics import r2_score
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
+from sklearn.utils.parallel import Parallel, delayed
+
+from .._lssvr import BUILT_IN, LSSVR, input_scaling
+from .._numerics import Array
+from .._numerics.kernels import RADIAL, Kernel
+from .._numerics.machine import solve
+from .._numerics.tables import merge_rows, standardise
+from .._numerics.threads import blas_threads
+from .._sklearn import (
+    _MultimetricScorer,
+    _num_samples,
+    _PassthroughScorer,
+    _Scorer,
+    validate_parameter_constraints,
+)
+from .._validation import check_weights, columns, finite_floats
+
+Record = dict[str, Any]  # One fit's outcome, in the form of scikit-learn's searches.
+_CACHE_BYTES = 2**30
+
+
+class _Metric(NamedTuple):
+    function: Callable[..., Any]
+    sign: int
+    options: dict[str, Any]
+
+    def __call__(self, y: Array, predictions: Array, weights: Array | None) -> Array:
+        """Score predictions of shape (n, n_candidates, n_outputs)."""
+        options = dict(self.options)
+        if weights is not None:
+            options["sample_weight"] = weights
+        n, count, _ = predictions.shape
+        averaging = signature(self.function).parameters.get("multioutput")
+        known = self.function.__module__.startswith("sklearn")
+        if known and averaging and "multioutput" not in options:
+            # Candidates pose as outputs, which pays the metric's overhead once.
+            pair = np.tile(columns(y), count), predictions.reshape(n, -1)
+            scores = self.function(*pair, multioutput="raw_values", **options)
+            scores = np.broadcast_to(scores, pair[1].shape[1])
+            return self.sign * scores.reshape(count, -1).mean(axis=1)
+        each = predictions.swapaxes(0, 1).reshape(count, *y.shape)
+        return self.sign * np.array([self.function(y, p, **options) for p in each])
+
+
+def _metric(scorer: Any) -> _Metric | None:
+    if isinstance(scorer, _PassthroughScorer):
+        return _Metric(r2_score, 1, {})
+    is_plain = type(scorer) is _Scorer and scorer._response_method == "predict"
+    if is_plain and hasattr(scorer._score_func, "__name__"):
+        return _Metric(scorer._score_func, scorer._sign, scorer._kwargs)
+    return None
+
+
+class _Fold:
+    """One split after preprocessing. ``parts`` holds what is scored, by its role."""
+
+    def __init__(self, training: tuple, parts: dict[str, tuple], keep: bool):
+        self.training, self.parts, self.keep = training, parts, keep
+        X, y, weights = training
+        self.rows = merge_rows(X, columns(y), weights)
+        self.queries = np.vstack([part[0] for part in parts.values()])
+        self.geometries: dict[tuple, tuple[Array, Array]] = {}
+
+    def _geometry(self, name: str, standardize: bool) -> tuple[Array, Array]:
+        """Return the packed triangle among the rows, and the queries against them."""
+        key = ("rbf" if name in RADIAL else name, standardize)
+        if key not in self.geometries:
+            scaling = input_scaling(self.rows, *key)
+            X, kernel = standardise(self.rows.X, *scaling), Kernel(name)
+            self.geometries[key] = (
+                lapack.dtrttp(kernel.geometry(X, X).T, uplo="L")[0],
+                kernel.geometry(standardise(self.queries, *scaling), X),
+            )
+        return self.geometries[key]
+
+    def _predict(self, settings: dict[str, Any]) -> Array:
+        name, C = settings["kernel"], settings["C"]
+        gamma = 1.0 if name == "linear" else settings["gamma"]
+        if (
+            not (name in BUILT_IN and C and gamma)
+            or settings["ard"]
+            or settings["robust"]
+        ):
+            return columns(LSSVR(**settings).fit(*self.training).predict(self.queries))
+        among, between = self._geometry(name, settings["standardize"])
+        kernel = Kernel(name, 1.0, 1.0, settings["degree"], settings["coef0"])
+        K = lapack.dtpttr(len(self.rows.Y), kernel.profile(gamma * among), uplo="L")[0]
+        machine = solve(K.T, 1 / (C * self.rows.weights), self.rows.Y)
+        return machine.predict(kernel.profile(gamma * between))
+
+    def score(self, batch: list[dict], metrics: dict[Any, _Metric]) -> list[Record]:
+        """Return one record per candidate."""
+        start = time.perf_counter()
+        with blas_threads(len(self.rows.Y)):
+            predictions = np.stack([self._predict(each) for each in batch], axis=1)
+        if not self.keep:
+            self.geometries.clear()
+        fit_time = (time.perf_counter() - start) / len(batch)
+        scored = {}
+        for role, (_, y, weights) in self.parts.items():
+            own, predictions = predictions[: len(y)], predictions[len(y) :]
+            table = np.transpose(
+                [m(y, own, weights) for m in metrics.values()]
+            ).tolist()
+            scored[role] = [
+                row[0] if None in metrics else dict(zip(metrics, row, strict=True))
+                for row in table
+            ]
+        score_time = (time.perf_counter() - start) / len(batch) - fit_time
+        shared = {"fit_error": None, "fit_time": fit_time, "score_time": score_time}
+        return [
+            shared | {role: scores[i] for role, scores in scored.items()}
+            for i in range(len(batch))
+        ]
+
+
+class Shortcut:
+    """Scores candidates for an LSSVR, alone or last in a pipeline.
+
+    It declines, by returning None, whatever it cannot score just as real fits would.
+    That includes every failure, so errors are reported by the general path alone.
+    """
+
+    def __init__(self, search: Any, data: tuple, routed: Any, scorers: Any):
+        self.search, self.data = search, data
+        self.head, self.model, self.prefix = None, search.estimator, ""
+        if type(self.model) is Pipeline:
+            name, self.model = search.estimator.steps[-1]
+            self.prefix = f"{name}__"
+            self.head = search.estimator[:-1] if len(search.estimator) > 1 else None
+        named = scorers._scorers if isinstance(scorers, _MultimetricScorer) else None
+        self.metrics = {k: _metric(s) for k, s in (named or {None: scorers}).items()}
+        fit_params, score_params = dict(routed.estimator.fit), dict(routed.scorer.score)
+        self.fit_weights = fit_params.pop(f"{self.prefix}sample_weight", None)
+        self.score_weights = score_params.pop("sample_weight", None)
+        routes_weights = (named and self.score_weights is not None) and get_config()[
+            "enable_metadata_routing"
+        ]
+        self.applies = (
+            type(self.model) is LSSVR
+            and self.model.kernel != "precomputed"
+            and all(self.metrics.values())
+            and not (fit_params or score_params or routes_weights)
+            and search.verbose < 2
+        )
+        self.folds: list[_Fold] = []
+
+    def _prepare(self, train: Array, test: Array, keep: bool) -> _Fold:
+        X, y, _ = self.data
+
+        def weights(given: Any, rows: Array) -> Array | None:
+            return None if given is None else check_weights(given, len(y))[rows]
+
+        X_train, y_train = _safe_indexing(X, train), _safe_indexing(y, train)
+        transform = np.asarray
+        if self.head is not None:
+            head = clone(self.head)
+            X_train, transform = head.fit_transform(X_train, y_train), head.transform
+        model = clone(self.model)
+        training = model._check(X_train, y_train, weights(self.fit_weights, train))
+        roles = {"test_scores": test}
+        if self.search.return_train_score:
+            roles["train_scores"] = train
+        parts = {
+            role: (
+                finite_floats(transform(_safe_indexing(X, rows))),
+                finite_floats(_safe_indexing(y, rows), "y", ensure_2d=False),
+                weights(self.score_weights, rows),
+            )
+            for role, rows in roles.items()
+        }
+        return _Fold(training, parts, keep)
+
+    def _score(self, candidates: list[dict[str, Any]]) -> list[Record]:
+        X, _, splits = self.data
+        base, batch = self.model.get_params(), []
+        validate_parameter_constraints(LSSVR._parameter_constraints, base, "LSSVR")
+        for candidate in candidates:
+            own = {k.removeprefix(self.prefix): v for k, v in candidate.items()}
+            validate_parameter_constraints(LSSVR._parameter_constraints, own, "LSSVR")
+            batch.append(base | own)
+        if not self.folds:
+            keep = 16 * len(splits) * _num_samples(X) ** 2 < _CACHE_BYTES
+            self.folds = [self._prepare(*split, keep) for split in splits]
+        # Below this size, handing the work to other threads costs more than it saves.
+        n_jobs = self.search.n_jobs if _num_samples(X) > 250 else 1
+        by_fold = Parallel(n_jobs, prefer="threads")(
+            delayed(fold.score)(batch, self.metrics) for fold in self.folds
+        )
+        return [record for records in zip(*by_fold, strict=True) for record in records]
+
+    def score(self, candidates: list[dict[str, Any]]) -> list[Record] | None:
+        """Return a record for each candidate on each fold, or None."""
+        own = {self.prefix + name for name in LSSVR._parameter_constraints}
+        if not (self.applies and all(own.issuperset(c) for c in candidates)):
+            return None
+        try:
+            return self._score(candidates)
+        except Exception:
+            self.applies = bool(self.folds)
+            return None
