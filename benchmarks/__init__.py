@@ -1,0 +1,1 @@
+"""Measurements against peer libraries. Run one with ``python -m benchmarks.NAME``."""
