@@ -1,5 +1,6 @@
 """scikit-learn estimators for tables of 20 to 2,000 rows."""
 
+from ._impute import KPCAImputer
 from ._lssvr import LSSVR
 from ._metrics import log_rmse, relative_accuracy, symmetric_percent_error
 from ._percent import SymmetricPercentLinear
@@ -14,6 +15,7 @@ __version__ = "0.1.0"
 __all__ = [
     "LSSVR",
     "GlobalShuffleKFold",
+    "KPCAImputer",
     "PSOSearchCV",
     "ProjectionPursuitRegressor",
     "SGDLinearRegressor",

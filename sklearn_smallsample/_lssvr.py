@@ -31,7 +31,7 @@ from ._validation import (
 )
 
 MAX_ROWS = 20_000
-BUILT_IN = (*RADIAL, "linear", "poly")
+BUILT_IN = ("rbf", "matern", "linear", "poly")
 
 
 def input_scaling(rows: Rows, kernel: Any, standardize: bool) -> tuple[Array, Array]:

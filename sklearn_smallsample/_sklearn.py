@@ -10,10 +10,12 @@ from sklearn.model_selection._validation import (
 )
 from sklearn.utils._param_validation import (
     Interval,
+    RealNotInt,
     StrOptions,
     validate_parameter_constraints,
     validate_params,
 )
+from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import (
     _check_feature_names_in,
     _check_method_params,
@@ -23,6 +25,7 @@ from sklearn.utils.validation import (
 __all__ = [
     "BaseSearchCV",
     "Interval",
+    "RealNotInt",
     "StrOptions",
     "_MultimetricScorer",
     "_PassthroughScorer",
@@ -31,6 +34,7 @@ __all__ = [
     "_check_method_params",
     "_fit_and_score",
     "_fit_context",
+    "_get_output_config",
     "_insert_error_scores",
     "_num_samples",
     "_warn_or_raise_about_fit_failures",

@@ -9,8 +9,9 @@ from scipy.stats import rankdata
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import indexable
 
+from ._columns import as_labels
 from ._numerics import Array
-from ._numerics.tables import moments, standardise
+from ._numerics.tables import observed_moments, standardise
 from ._sklearn import Interval, StrOptions, _num_samples, validate_params
 from ._validation import COUNT, as_floats, columns, finite_floats, generator
 
@@ -22,10 +23,8 @@ def _atypicality(X: Any, y: Any) -> Array:
         tables.append(columns(finite_floats(y, "y", ensure_2d=False)))
     total = np.zeros(len(tables[0]))
     for table in tables:
-        seen = np.isfinite(table)
-        mean = np.where(seen, table, 0).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
-        table = np.where(seen, table, mean)
-        z = standardise(table, *moments(table, np.ones(len(table))))
+        table = np.where(np.isinf(table), np.nan, table)
+        z = np.nan_to_num(standardise(table, *observed_moments(table)))
         total += (z**2).mean(axis=1)
     return total
 
@@ -118,8 +117,8 @@ class GlobalShuffleKFold(BaseCrossValidator):
         X, y, groups = indexable(X, y, groups)
         unit = np.arange(_num_samples(X))
         if groups is not None:
-            labels = np.asarray(groups).ravel()
-            if any(str(label) in ("None", "nan", "<NA>", "NaT") for label in labels):
+            labels = as_labels(np.asarray(groups).ravel())
+            if (labels == "").any():
                 raise ValueError("groups has a missing value; every row needs a group.")
             unit = np.unique(labels, return_inverse=True)[1]
         sizes = np.bincount(unit)

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import Array
 
-RADIAL = ("rbf", "matern")
+RADIAL = ("rbf", "matern", "exponential")
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,11 @@ class Kernel:
             g += r
             g += 1
             g *= np.exp(np.negative(r, out=r), out=r)
+        elif self.name == "exponential":
+            # The root would magnify rounding errors near 0, so its cusp is rounded off.
+            np.abs(g, out=g)
+            g += 1e-4
+            np.exp(np.subtract(1e-2, np.sqrt(g, out=g), out=g), out=g)
         elif self.name == "poly":
             g += self.coef0
             base = g.copy()
@@ -66,6 +71,8 @@ class Kernel:
         if self.name == "matern":
             near = 1 + np.sqrt(10 * np.abs(g))
             return values * near / (-0.6 * near - 2 * g)
+        if self.name == "exponential":
+            return values / (-2 * np.sqrt(np.abs(g) + 1e-4))
         if self.name == "poly":
             return self.amplitude * self.degree * (g + self.coef0) ** (self.degree - 1)
         return self.amplitude

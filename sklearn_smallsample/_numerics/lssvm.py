@@ -9,7 +9,7 @@ from . import Array
 from .evidence import Prior, Term, learn
 from .kernels import RADIAL, Kernel, gram
 from .machine import Machine, solve
-from .tables import reciprocal
+from .tables import evenly, reciprocal
 
 LEARNING_ROWS = 2000
 _OUTLIER = 2.5
@@ -57,9 +57,7 @@ def _solve(problem: Problem, term: Term | None, C: float, trust: Array) -> Fit:
     X, Y, weights, kernel, values = problem
     converged = True
     if term:
-        rows = (
-            np.linspace(0, len(Y) - 1, min(len(Y), LEARNING_ROWS)).round().astype(int)
-        )
+        rows = evenly(len(Y), LEARNING_ROWS)
         if values is not None:
             term = replace(term, values=values[np.ix_(rows, rows)])
         noise = weights.mean() / (weights * trust)

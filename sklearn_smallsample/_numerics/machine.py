@@ -29,12 +29,7 @@ class Machine:
 
     def precision(self) -> Array:
         """Return P."""
-        inverse = lapack.dtrtri(self.factor, lower=1)[0]
-        half = lapack.dlauum(inverse, lower=1, overwrite_c=1)[0]
-        P = half + half.T
-        P.ravel(order="K")[:: len(P) + 1] /= 2
-        P -= np.outer(self.ones, self.ones / self.ones.sum())
-        return P
+        return _project(_invert(self.factor))
 
     @cached_property
     def loo_variance(self) -> Array:
@@ -93,12 +88,38 @@ def _cholesky(A: Array) -> Array:
     return A
 
 
+def _invert(factor: Array) -> Array:
+    """Return the lower triangle of inv(A), with zeros above."""
+    return lapack.dpotri(factor, lower=1)[0]
+
+
+def _project(half: Array) -> Array:
+    """Return P from a triangle of inv(A), for one matrix or a stack of them."""
+    P = half + half.swapaxes(-1, -2)
+    np.einsum("...ii->...i", P)[...] /= 2
+    ones = P.sum(axis=-1)
+    P -= ones[..., None] * (ones / ones.sum(axis=-1, keepdims=True))[..., None, :]
+    return P
+
+
+def _add_noise(K: Array, noise: Array | float) -> None:
+    # Noise below the rounding error of K would let the factorisation break down.
+    diagonal = np.einsum("...ii->...i", K)
+    diagonal += np.maximum(noise, 16 * K.shape[-1] * EPS * diagonal)
+
+
+def precisions(K: Array, noise: Array) -> Array:
+    """Return P for each of a stack of kernel matrices, which is overwritten."""
+    _add_noise(K, noise)
+    for matrix in K:
+        matrix[:] = _invert(_cholesky(matrix.T)).T
+    return _project(K)
+
+
 def solve(K: Array, noise: Array | float, Y: Array) -> Machine:
     """Solve for the columns of Y. Reads the upper triangle of K, and overwrites K."""
     n = len(Y)
-    diagonal = K.ravel()[:: n + 1]
-    # Noise below the rounding error of K would let the factorisation break down.
-    diagonal += np.maximum(noise, 16 * n * EPS * diagonal)
+    _add_noise(K, noise)
     factor = _cholesky(K.T)
     sides = np.ones((n, Y.shape[1] + 1), order="F")
     centred = np.subtract(Y, Y[n // 2], out=sides[:, 1:])

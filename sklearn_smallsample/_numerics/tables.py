@@ -23,6 +23,21 @@ def moments(X: Array, weights: Array) -> tuple[Array, Array]:
     return X[0] + mean * reach, np.sqrt(share @ shifted) * reach
 
 
+def observed_moments(X: Array) -> tuple[Array, Array]:
+    """Return ``moments`` of the cells that are not NaN; zeros for an empty column."""
+    seen = ~np.isnan(X)
+    first = np.nan_to_num(X[seen.argmax(axis=0), np.arange(X.shape[1])])
+    count = np.maximum(seen.sum(axis=0), 1)
+    mean = first + np.nansum(X - first, axis=0) / count
+    std = moments(np.where(seen, X, mean), np.ones(len(X)))[1]
+    return mean, std * np.sqrt(len(X) / count)
+
+
+def evenly(n: int, limit: int) -> Array:
+    """Return at most ``limit`` evenly spread positions among n."""
+    return np.linspace(0, n - 1, min(n, limit)).round().astype(int)
+
+
 def reciprocal(scale: Array) -> Array:
     """1 / scale, and 0 where the scale is 0, so that constant columns drop out."""
     return 1 / np.where(scale > 0, scale, np.inf)
