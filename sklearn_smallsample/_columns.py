@@ -81,6 +81,15 @@ def as_numbers(column: Column) -> Array:
     return numbers
 
 
+def is_numeric(column: Column) -> bool:
+    """Return whether every value is a number, or the text of one."""
+    try:
+        column.values.astype(float, copy=False)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
 def _moment(value: Any) -> Any:
     if hasattr(value, "to_timestamp"):
         return value.to_timestamp()
@@ -93,11 +102,8 @@ def _moment(value: Any) -> Any:
 
 def as_times(column: Column) -> Array:
     """Return numbers as they are, and dates or ISO text as days since 1970."""
-    try:
+    if is_numeric(column):
         return as_numbers(column)
-    except ValueError:
-        if column.values.dtype != object:
-            raise
     try:
         moments = np.array([_moment(v) for v in column.values], dtype="datetime64[us]")
     except ValueError as error:

@@ -198,6 +198,10 @@ class LSSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         sample = values[:: len(values) // 500 + 1, :: len(values) // 500 + 1]
         if np.abs(sample - sample.T).max() > 1e-5 * np.abs(sample).max():
             raise ValueError("The kernel matrix is not symmetric.")
+        # A constant in the kernel changes no fit, since the intercept absorbs it. This
+        # one lets kernels that are only conditionally positive definite be factored.
+        self._lift = 10 * float(np.abs(sample).max()) * (sample.min() < 0)
+        values = values + self._lift
         return Problem(self._X, rows.Y, rows.weights, Kernel("linear"), values)
 
     def _call(self, X: Array, Z: Array) -> Array:
@@ -211,10 +215,10 @@ class LSSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _cross(self, X: Array) -> Array:
         if self.kernel == "precomputed":
-            return X[:, self._source]
+            return X[:, self._source] + self._lift
         X = standardise(X, self._mean, self._scale)
         if callable(self.kernel):
-            return self._call(X, self._X)
+            return self._call(X, self._X) + self._lift
         return cross([self._kernel], X, self._X)
 
     def _apply(self, function: Callable[[Array], Array], X: Array) -> Array:
@@ -226,6 +230,7 @@ class LSSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         k, scaled = self._cross(X), standardise(X, self._mean, self._scale)
         if callable(self.kernel):
             prior = in_blocks(lambda A: self._call(A, A).diagonal(), scaled, 1024)
+            prior = prior + self._lift
         else:
             prior = self._kernel.diagonal(scaled)
         variance = self._machine.variance(k, prior) + self._noise

@@ -16,6 +16,7 @@ from sklearn.utils._param_validation import (
     validate_params,
 )
 from sklearn.utils._set_output import _get_output_config
+from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.validation import (
     _check_feature_names_in,
     _check_method_params,
@@ -37,6 +38,7 @@ __all__ = [
     "_get_output_config",
     "_insert_error_scores",
     "_num_samples",
+    "_safe_split",
     "_warn_or_raise_about_fit_failures",
     "validate_parameter_constraints",
     "validate_params",

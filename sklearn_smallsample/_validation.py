@@ -96,6 +96,15 @@ def check_targets(X: Any, y: Any, sample_weight: Any) -> tuple[Array, Array]:
     return y, check_weights(sample_weight, len(y))
 
 
+def _check_rows(estimator: Any, X: Any, y: Any, reset: bool, min_rows: int) -> Array:
+    if hasattr(X, "columns"):  # Wrong names explain more than the values they lead to.
+        validate_data(estimator, X, y, reset=reset, skip_check_array=True)
+        return finite_floats(X, ensure_min_samples=min_rows)
+    values = finite_floats(X, ensure_min_samples=min_rows)
+    validate_data(estimator, values, y, reset=reset, skip_check_array=True)
+    return values
+
+
 def check_training_data(
     estimator: BaseEstimator,
     X: Any,
@@ -106,20 +115,14 @@ def check_training_data(
     min_rows: int = 2,
 ) -> tuple[Array, Array, Array]:
     """Return X, y and the weights of a regressor's fit, and record X's columns."""
-    values = finite_floats(X, ensure_min_samples=min_rows, estimator=estimator)
-    validate_data(estimator, X, y, reset=reset, skip_check_array=True)
+    values = _check_rows(estimator, X, y, reset, min_rows)
     return values, *check_targets(values, y, sample_weight)
 
 
 def check_new_rows(estimator: BaseEstimator, X: Any) -> Array:
     """Return the rows that a fitted estimator is asked about."""
     check_is_fitted(estimator)
-    if hasattr(X, "columns"):  # Wrong names explain more than the values they lead to.
-        validate_data(estimator, X, reset=False, skip_check_array=True)
-        return finite_floats(X)
-    values = finite_floats(X)
-    validate_data(estimator, values, reset=False, skip_check_array=True)
-    return values
+    return _check_rows(estimator, X, "no_validation", False, 1)
 
 
 def check_size(

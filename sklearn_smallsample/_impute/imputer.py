@@ -33,7 +33,7 @@ from .._validation import COUNT, check_level, check_size, generator
 from .layout import Layout, find_column, likeliest_times
 
 MAX_ROWS, MAX_COLUMNS = 3000, 500
-_BOUND = [Interval(Real, -np.inf, np.inf, closed="both"), "array-like", dict, None]
+_BOUND = [Interval(Real, None, None, closed="both"), "array-like", dict, None]
 
 
 def _fit_model(
@@ -293,13 +293,8 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, BaseEstimator):
         columns, values, _, gaps = self._fill(X, self.sample_posterior)
         return self._output(X, columns, values, gaps[:, self._flagged])
 
-    def transform_interval(
-        self, X: Any, confidence_level: float = 0.9
-    ) -> tuple[Any, Any]:
-        """Return (lower, upper), each shaped like X. An observed cell is its own band.
-
-        The widths are calibrated on the refits behind ``errors_``.
-        """
+    def _bands(self, X: Any, confidence_level: float) -> tuple:
+        """Return the columns, then the indicators' fills, two bounds and gaps."""
         check_level(confidence_level)
         columns, values, std, gaps = self._fill(X, draw=False)
         reach = np.zeros_like(values)
@@ -311,7 +306,17 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, BaseEstimator):
             np.where(gaps, (values + side * reach).clip(*self._limits), values)
             for side in (-1, 1)
         )
-        return tuple(self._output(X, columns, b, gaps[:, :0]) for b in (lower, upper))
+        return columns, values, lower, upper, gaps
+
+    def transform_interval(
+        self, X: Any, confidence_level: float = 0.9
+    ) -> tuple[Any, Any]:
+        """Return (lower, upper), each shaped like X. An observed cell is its own band.
+
+        The widths are calibrated on the refits behind ``errors_``.
+        """
+        columns, _, *bounds, gaps = self._bands(X, confidence_level)
+        return tuple(self._output(X, columns, bound, gaps[:, :0]) for bound in bounds)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the input names, then "missingindicator_<name>" for each flag."""

@@ -12,7 +12,7 @@ from .._numerics.tables import in_blocks, observed_moments, standardise
 from .._validation import refuse_cells
 
 
-def _with_index(X: Any, columns: list[Column]) -> list[Column]:
+def with_index(X: Any, columns: list[Column]) -> list[Column]:
     """Return the columns, followed by the levels of a pandas index."""
     if not nw.dependencies.is_pandas_dataframe(X):
         return columns
@@ -76,7 +76,7 @@ class Layout(NamedTuple):
         cls, X: Any, columns: list[Column], time: Any, group: Any
     ) -> tuple["Layout", Any]:
         """Return the layout of a training table, and the name of its time axis."""
-        candidates, n = _with_index(X, columns), len(columns)
+        candidates, n = with_index(X, columns), len(columns)
         labels, origin, step = np.full(len(columns[0].values), ""), 0.0, np.inf
         if group is not None:
             group = find_column(group, candidates, n, "group")
@@ -112,7 +112,7 @@ class Layout(NamedTuple):
             np.zeros((len(values), 2)),
             max(self.time or 0, self.group or 0),
         )
-        candidates = _with_index(X, columns) if furthest >= len(columns) else columns
+        candidates = with_index(X, columns) if furthest >= len(columns) else columns
         if furthest >= len(candidates):
             raise ValueError(
                 "The time or the group was in the index in fit, and X has none."

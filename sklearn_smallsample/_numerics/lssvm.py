@@ -48,9 +48,17 @@ def _term(problem: Problem, C: float | None, learn_gamma: bool, ard: bool) -> Te
         gamma_prior = Prior(gamma, level, 1.5 * ard)
     if C is not None:
         return Term(replace(kernel, amplitude=C * weights.mean()), None, gamma_prior)
-    size = (kernel.diagonal(X) if values is None else values.diagonal()).mean()
+    if values is None:
+        size = kernel.diagonal(X).mean()
+    else:
+        size = values.diagonal().mean() - values.mean()
     ratio = (30.0 if kernel.name in RADIAL else 3.0) / (size if size > 0 else 1.0)
-    return Term(replace(kernel, amplitude=ratio), Prior(ratio, 4.0), gamma_prior)
+    start = ratio
+    if values is not None:  # An indefinite kernel can only be solved with enough noise.
+        rows = evenly(len(values), LEARNING_ROWS)
+        least = np.linalg.eigvalsh(values[np.ix_(rows, rows)])[0] * weights.max()
+        start /= max(1.0, -4 * ratio * least / weights.mean())
+    return Term(replace(kernel, amplitude=start), Prior(ratio, 4.0), gamma_prior)
 
 
 def _solve(problem: Problem, term: Term | None, C: float, trust: Array) -> Fit:

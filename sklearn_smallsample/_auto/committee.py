@@ -1,0 +1,87 @@
+"""One output's blend of members, and its errors under cross-validation."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._numerics import Array, Run
+from .._numerics.blend import blend_weights
+from .._numerics.tables import in_blocks
+from .._numerics.warps import InputWarp
+from .._tasks import runner
+from .members import fit_forest, fit_kernel, fit_ridge_functions
+
+# Name: whether its inputs are unskewed, its radial kernel, and its power of y.
+KERNELS = {
+    "linear": (False, None, 1.0),
+    "rough kernel": (False, "exponential", 1.0),
+    "kernel, root y": (False, "matern", 0.5),
+    "kernel, log X, root y": (True, "matern", 0.5),
+    "kernel, log X, log y": (True, "matern", 0.0),
+}
+NAMES = (*KERNELS, "projection pursuit", "trees")
+
+
+class Committee(NamedTuple):
+    """Fitted members, each with the position of its input warp, and their weights."""
+
+    warps: list[InputWarp]
+    members: list[tuple[int, Any]]
+    weights: Array
+    lowest: float
+
+    def _opinions(self, X: Array) -> Array:
+        views = [warp.apply(X) for warp in self.warps]
+        return np.column_stack(
+            [model.predict(views[view]) for view, model in self.members]
+        )
+
+    def predict(self, X: Array) -> Array:
+        """Return the predictions beside clues to their errors.
+
+        The clues are 1, the height above the least target, and the members' spread.
+        """
+        opinions = in_blocks(self._opinions, X, len(self.members[0][1].rows))
+        mean = opinions[:, 0] + (opinions - opinions[:, :1]) @ self.weights
+        spread = np.sqrt((opinions - mean[:, None]) ** 2 @ self.weights)
+        height = np.maximum(mean - self.lowest, 0)
+        return np.column_stack([mean, np.ones(len(X)), height, spread])
+
+
+def _apply(function: Callable[..., tuple], *arguments: Any) -> tuple:
+    return function(*arguments)
+
+
+def fit_committee(
+    X: Array, y: Array, w: Array, seed: int, run: Run | None = None
+) -> Committee:
+    """Fit every member to distinct rows sorted by y, and weight them."""
+    if len(y) == 1:
+        X, y, w = (np.repeat(array, 2, axis=0) for array in (X, y, w))
+    warps = [InputWarp.of(X, w, unskew) for unskew in (False, True)]
+    views, has_roots = [warp.apply(X) for warp in warps], y.min() >= 0 and np.ptp(y) > 0
+    tasks: list[tuple] = [
+        (fit_kernel, views[unskew], y, w, radial, power if has_roots else 1.0)
+        for unskew, radial, power in KERNELS.values()
+    ]
+    tasks += [(fit_ridge_functions, views[0], y, w), (fit_forest, views[0], y, w, seed)]
+    models, held_out = zip(*(run or runner())(_apply, tasks), strict=True)
+    weights = blend_weights(np.transpose(held_out) - y[:, None], w)
+    used = [int(unskew) for unskew, _, _ in KERNELS.values()] + [0, 0]
+    return Committee(
+        warps, list(zip(used, models, strict=True)), weights, float(y.min())
+    )
+
+
+def _held_out(X: Array, y: Array, w: Array, seed: int, test: Array) -> Array:
+    train = ~test if len(y) > 1 else test
+    return fit_committee(X[train], y[train], w[train], seed).predict(X[test])
+
+
+def cross_predict(X: Array, y: Array, w: Array, seed: int, run: Run) -> Array:
+    """Return ``Committee.predict`` of each row, from a whole refit without its fold."""
+    n_folds = min(len(y), 10 if len(y) <= 300 else 5)
+    folds = np.random.default_rng(seed).permutation(len(y)) % n_folds
+    parts = run(_held_out, [(X, y, w, seed, folds == k) for k in range(n_folds)])
+    return np.concatenate(parts)[np.argsort(np.argsort(folds, kind="stable"))]

@@ -1,0 +1,1 @@
+"""Display classes. matplotlib is imported when one of them plots."""

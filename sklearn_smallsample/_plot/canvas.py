@@ -1,0 +1,63 @@
+"""Axes to draw on, and users' text kept as text."""
+
+from typing import Any
+
+import numpy as np
+
+from .._numerics import Array
+
+_CJK_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Source Han Sans SC",
+    "Microsoft YaHei",
+    "PingFang SC",
+    "Hiragino Sans GB",
+    "SimHei",
+    "WenQuanYi Zen Hei",
+    "WenQuanYi Micro Hei",
+    "Arial Unicode MS",
+)
+
+
+class Display:
+    """After ``plot``, holds ``figure_``, all the ``axes_``, and the first as ``ax_``."""
+
+    def _canvas(
+        self, ax: Any, n_rows: int = 1, n_columns: int = 1, height: float = 3.2
+    ) -> Array:
+        """Return a grid of axes: new ones, the given ones, or parts of the given one."""
+        import matplotlib.pyplot as plt
+
+        count = n_rows * n_columns
+        if ax is None:
+            size = max(6.4, 3.8 * n_columns), height * n_rows
+            ax = plt.subplots(n_rows, n_columns, figsize=size, layout="constrained")[1]
+        elif count > 1 and isinstance(ax, plt.Axes):
+            ax.set_axis_off()
+            ax = ax.get_subplotspec().subgridspec(n_rows, n_columns).subplots()  # type: ignore[union-attr]
+        if np.size(ax) != count:
+            raise ValueError(
+                f"ax must be one Axes or {count} of them, got {np.size(ax)}."
+            )
+        self.axes_ = np.reshape(ax, (n_rows, n_columns))
+        self.ax_ = self.axes_[0, 0]
+        self.figure_ = self.ax_.figure
+        return self.axes_
+
+
+def literal() -> dict[str, Any]:
+    """Return text options under which ``$`` is not math and Chinese has a font."""
+    from matplotlib import font_manager, rcParams
+
+    installed = set(font_manager.get_font_names())
+    families = [*rcParams["font.family"], *(f for f in _CJK_FONTS if f in installed)]
+    return {"parse_math": False, "usetex": False, "fontfamily": families}
+
+
+def expect(estimator: Any, attribute: str, description: str) -> None:
+    """Refuse an estimator that is not what a display is for."""
+    if not hasattr(estimator, attribute):
+        raise TypeError(
+            f"This display needs a fitted {description}, got {estimator!r}."
+        )

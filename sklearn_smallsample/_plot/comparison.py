@@ -1,0 +1,47 @@
+"""A comparison of models."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from .._compare import ModelComparison, compare_models
+from .canvas import Display, literal
+
+
+@dataclass(eq=False)
+class ComparisonDisplay(Display):
+    """Each model's score, and its difference from the best, with their intervals.
+
+    Parameters
+    ----------
+    comparison : ModelComparison
+        What :func:`compare_models` returned.
+    """
+
+    comparison: ModelComparison
+
+    @classmethod
+    def from_estimator(
+        cls, estimators: Any, X: Any, y: Any, *, ax: Any = None, **options: Any
+    ) -> Self:
+        """Run :func:`compare_models`, which takes the ``options``, and plot."""
+        return cls(compare_models(estimators, X, y, **options)).plot(ax=ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw on new axes, on two given ones, or within a given one."""
+        table = self.comparison.table
+        rows = -np.arange(len(table["model"]))
+        left, right = self._canvas(ax, 1, 2, 1.5 + 0.35 * len(rows))[0]
+        colors = np.where(table["clearly_worse"], "C3", "C0")
+        for panel, name in (left, "score"), (right, "difference"):
+            panel.hlines(
+                rows, table[f"{name}_low"], table[f"{name}_high"], colors=colors
+            )
+            panel.scatter(table[name], rows, c=colors)
+            panel.set(ylim=(rows[-1] - 0.5, 0.5), yticks=[])
+        left.set_yticks(rows, [str(name) for name in table["model"]], **literal())
+        left.set_xlabel(f"{self.comparison.scoring}, with 95% interval", **literal())
+        right.axvline(0, color="0.3", linewidth=0.8)
+        right.set_xlabel("Minus the best (red: clearly worse)")
+        return self

@@ -1,0 +1,79 @@
+"""The course of a swarm search."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from .._numerics import Array
+from .canvas import Display, expect, literal
+
+
+def _positions(axis: Any, name: str, values: list) -> Array:
+    """Label an axis for a parameter's values, and return where they go on it."""
+    axis.set_label_text(name, **literal())
+    if all(isinstance(v, Real) and not isinstance(v, bool) for v in values):
+        if min(values) > 0 and max(values) > 100 * min(values):
+            axis.axes.set(**{f"{axis.axis_name}scale": "log"})
+        return np.array(values, dtype=float)
+    labels, positions = np.unique([str(v) for v in values], return_inverse=True)
+    axis.set_ticks(range(len(labels)), labels, **literal())
+    return positions
+
+
+@dataclass(eq=False)
+class SwarmDisplay(Display):
+    """The best score by generation, beside where the swarm looked.
+
+    Parameters
+    ----------
+    generations, scores : ndarray of shape (n_candidates,)
+        When each candidate was scored, and its mean test score.
+    params : dict
+        The candidates' values of one or two parameters.
+    """
+
+    generations: Array
+    scores: Array
+    params: dict[str, list]
+
+    @classmethod
+    def from_estimator(
+        cls, search: Any, *, params: list[str] | None = None, ax: Any = None
+    ) -> Self:
+        """Plot a fitted :class:`PSOSearchCV` over ``params``: by default its first two."""
+        expect(search, "_metric", "PSOSearchCV")
+        results = search.cv_results_
+        known = sorted({name for setting in results["params"] for name in setting})
+        names = params or known[:2]
+        if not (1 <= len(names) <= 2 and set(names) <= set(known)):
+            raise ValueError(f"params must be one or two of {known}, got {names}.")
+        values = {
+            name: [setting.get(name) for setting in results["params"]] for name in names
+        }
+        return cls(
+            results["iter"], results[f"mean_test_{search._metric}"], values
+        ).plot(ax=ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw on new axes, on two given ones, or within a given one."""
+        course, where = self._canvas(ax, 1, 2)[0]
+        last = np.flatnonzero(np.diff(self.generations, append=-1))
+        best = np.fmax.accumulate(self.scores)
+        course.plot(
+            self.generations[last], best[last], marker=".", drawstyle="steps-post"
+        )
+        course.set(xlabel="Generation", ylabel="Best score")
+        course.locator_params(axis="x", integer=True)
+        shown = [*self.params.items(), ("Score", self.scores.tolist())]
+        x, y = _positions(where.xaxis, *shown[0]), _positions(where.yaxis, *shown[1])
+        floor = np.nanpercentile(
+            self.scores, 10
+        )  # A few terrible scores would flatten the rest.
+        points = where.scatter(x, y, c=self.scores, s=12, vmin=floor)
+        winner = np.nanargmax(self.scores)
+        where.scatter(x[winner], y[winner], marker="*", s=140, c="C3", label="Best")
+        where.legend()
+        self.figure_.colorbar(points, ax=where, label="Score", extend="min")
+        return self

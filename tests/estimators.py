@@ -1,0 +1,29 @@
+"""Every exported estimator, found by itself, so that a new one enrols in the tests."""
+
+from sklearn.base import BaseEstimator, is_regressor
+
+import sklearn_smallsample as small
+
+
+def build(cls):
+    model = cls(*REQUIRED.get(cls, ()), **QUICK.get(cls, {}))
+    if "random_state" in model.get_params():
+        model.set_params(random_state=0)
+    return model
+
+
+REQUIRED = {small.PSOSearchCV: (small.LSSVR(gamma=0.05), {"C": [10.0, 100.0, 1000.0]})}
+QUICK = {
+    small.PSOSearchCV: {"n_particles": 3, "n_iter": 2, "cv": 2, "error_score": "raise"}
+}
+EXPORTS = [getattr(small, name) for name in small.__all__]
+ESTIMATORS = [
+    build(each)
+    for each in EXPORTS
+    if isinstance(each, type) and issubclass(each, BaseEstimator)
+]
+REGRESSORS = [each for each in ESTIMATORS if is_regressor(each)]
+
+
+def name(estimator):
+    return type(estimator).__name__

@@ -1,0 +1,106 @@
+import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.callback import ProgressBar
+from sklearn.metrics import r2_score
+
+from sklearn_smallsample import SmallSampleRegressor
+from sklearn_smallsample._auto import members
+
+
+def messy(rng, n):
+    dose, day = rng.lognormal(size=n), rng.integers(0, 1500, n)
+    site, wet = rng.choice(["北", "south", "$east"], n), rng.random(n) < 0.5
+    y = np.log(dose) + 2 * (site == "北") + wet + day / 500 + 0.1 * rng.normal(size=n)
+    table = {
+        "dose": [None if k % 15 == 0 else float(v) for k, v in enumerate(dose)],
+        "site": [None if k == 7 else str(v) for k, v in enumerate(site)],
+        "wet": wet,
+        "day": [datetime.date(2020, 1, 1) + datetime.timedelta(int(d)) for d in day],
+        "id": [f"row {k}" for k in range(n)],
+        "empty": [np.nan] * n,
+    }
+    return table, y
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_real_data_frame(frames, rng):
+    table, y = messy(rng, 160)
+    table["site"][-1] = "unseen"
+    frame = frames.DataFrame(table)
+    model = SmallSampleRegressor().fit(frame[:80], y[:80])
+    assert model.score(frame[80:], y[80:]) > 0.85
+    assert sum(model.weights_.values()) == pytest.approx(1)
+    assert_allclose(model.predict(frame[90:91]), model.predict(frame)[90])
+
+
+def test_equivalent_types_give_the_same_fit(rng):
+    table, y = messy(rng, 50)
+    frame = pd.DataFrame(table)
+    other = frame.astype(
+        {"site": "category", "day": str, "dose": "Float64", "wet": object}
+    )
+    expected = SmallSampleRegressor().fit(frame, y).predict(frame)
+    assert_allclose(SmallSampleRegressor().fit(other, y).predict(other), expected)
+
+
+def test_gap_first_met_in_predict(data):
+    X, y = data
+    X = np.c_[X, X[:, 0] + 0.01 * X[:, 2]]
+    model = SmallSampleRegressor().fit(X, y)
+    assert model.score(X * [np.nan, 1, 1, 1], y) > 0.9
+
+
+def test_weights_follow_the_truth(rng):
+    X = rng.normal(size=(120, 6))
+    weights = SmallSampleRegressor().fit(X, np.maximum(X.sum(axis=1), 0)).weights_
+    assert weights["projection pursuit"] > 0.8
+
+
+def test_logs_do_not_explode(rng):
+    X = rng.uniform(1, 2, (50, 2))
+    y = np.exp(3 * X[:, 0] + 0.1 * rng.normal(size=50))
+    far = SmallSampleRegressor().fit(X, y).predict([[12, 1], [-10, 0]])
+    assert np.abs(far).max() < 50 * y.max()
+
+
+def test_held_out_predictions_cannot_fit_noise(rng):
+    X, y = rng.normal(size=(40, 25)), rng.normal(size=40)
+    assert r2_score(y, SmallSampleRegressor().fit(X, y).cv_predictions_) < 0.1
+
+
+def test_held_out_predictions_keep_the_row_order(data):
+    model = SmallSampleRegressor().fit(
+        data[0], np.c_[data[1], -data[1]], np.arange(40) % 9
+    )
+    assert r2_score(np.c_[data[1], -data[1]], model.cv_predictions_) > 0.9
+
+
+def test_intervals_follow_the_noise(rng):
+    X = rng.uniform(1, 10, (150, 1))
+    model = SmallSampleRegressor().fit(X, X[:, 0] * rng.normal(1, 0.1, 150))
+    low, high = np.ptp(model.predict_interval([[1.5], [9.5]]), axis=1)
+    assert high > 2.5 * low
+
+
+def test_forest_arrays_predict_as_the_trees_do(data, monkeypatch):
+    trees, fit = [], members.ExtraTreeRegressor.fit
+
+    def recording_fit(self, *args, **kwargs):
+        trees.append(fit(self, *args, **kwargs).tree_)
+
+    monkeypatch.setattr(members.ExtraTreeRegressor, "fit", recording_fit)
+    X, y = data
+    forest, _ = members.fit_forest(X, y, np.ones(40), 0)
+    expected = np.mean(
+        [tree.predict(np.float32(X + 0.2))[:, 0] for tree in trees], axis=0
+    )
+    assert_allclose(forest.predict(X + 0.2), y.mean() + y.std() * expected)
+
+
+def test_progress(data, capsys):
+    SmallSampleRegressor().set_callbacks(ProgressBar()).fit(*data)
+    assert "100%" in capsys.readouterr().out
