@@ -44,9 +44,9 @@ def show(rows, summary=gmean):
 
 
 def seconds(function, *args, budget=0.5):
-    """Best time of repeated calls after a warm-up; a call over 3 s counts alone."""
+    """Best time of repeated calls after a warm-up; a call over 15 s counts alone."""
     times = []
-    while sum(times) < budget or (len(times) < 3 and sum(times) < 3):
+    while sum(times[1:]) < budget and sum(times) < 15:
         start = time.perf_counter()
         function(*args)
         times.append(time.perf_counter() - start)

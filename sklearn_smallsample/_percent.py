@@ -14,14 +14,6 @@ from ._numerics import Array
 from ._numerics.intervals import upper_bound
 from ._numerics.linear import Units, from_user, to_user
 from ._numerics.percent import Loss, percent_bounds
-from ._numerics.percent_solvers import (
-    Problem,
-    Solution,
-    adam,
-    evolve,
-    held_out_errors,
-    newton,
-)
 from ._numerics.tables import merge_rows, moments
 from ._numerics.threads import blas_threads
 from ._sklearn import Interval, StrOptions, _fit_context
@@ -175,31 +167,18 @@ class SymmetricPercentLinear(LinearModel):
         Z = x_units.design(X, self.fit_intercept)
         size = weights @ np.abs(Y) / weights.sum()
         size[(size == 0) | self.log] = 1.0
+        losses = (
+            Loss(float(self.p), self.epsilon / s, bool(self.log)) for s in size.tolist()
+        )
         problems = [
-            (Z, y / s, weights, Loss(self.p, self.epsilon / s, self.log), self.alpha)
-            for y, s in zip(Y.T, size, strict=True)
+            (Z, y / s, weights, loss, self.alpha)
+            for y, s, loss in zip(Y.T, size, losses, strict=True)
         ]
         return x_units, Units(0 * size, size), problems
 
-    def _solve(self, problem: Problem, stored: Array | None, partial: bool) -> Solution:
-        if not len(problem.basis):
-            return Solution(np.zeros(problem.Z.shape[1]), [], True)
-        is_random = self.solver == "evolution" or self.init == "random"
-        rng = generator(self.random_state) if is_random else None
-        points = problem.starts(self.init, rng)
-        if stored is not None:
-            resumed = stored[None] @ problem.inverse
-            # What a few early rows gave can be a poor basin, so Newton keeps looking.
-            looks_on = partial and self.solver == "auto"
-            points = np.vstack([resumed, points]) if looks_on else resumed
-        if self.solver == "auto" or not self.max_iter:
-            return newton(problem, points, self.max_iter, self.tol)
-        start = points[problem.objective(points).argmin()]
-        if rng is not None and self.solver == "evolution":
-            return evolve(problem, start, rng, self.max_iter, self.tol)
-        return adam(problem, start, self.learning_rate, self.max_iter, self.tol)
-
     def _fit(self, X_in: Any, y_in: Any, sample_weight: Any, partial: bool) -> Self:
+        from ._numerics.percent_solvers import Method, Problem, minimise
+
         resumes = hasattr(self, "coef_") and (partial or self.warm_start)
         X, y, weights = check_training_data(
             self, X_in, y_in, sample_weight, reset=not resumes, min_rows=2 - partial
@@ -213,11 +192,15 @@ class SymmetricPercentLinear(LinearModel):
         self._rows, self._held_out = merge_rows(*data)[:3], None
         x_units, y_units, arguments = self._scaled()
         thetas = from_user(*stored, x_units, y_units) if stored else None
+        limits = self.learning_rate, int(self.max_iter), float(self.tol)
+        method = Method(self.solver, self.init, *limits)
+        is_random = self.solver == "evolution" or self.init == "random"
+        rng = generator(self.random_state) if is_random else None
         solutions, losses = [], []
         for output, each in enumerate(arguments):
             problem = Problem(*each)
             start = None if thetas is None else thetas[output]
-            solutions.append(self._solve(problem, start, partial))
+            solutions.append(minimise(problem, method, start, partial, rng))
             linear = problem.Z @ solutions[-1].theta
             losses.append(problem.loss.values(problem.y, linear) @ problem.share)
         theta = np.array([solution.theta for solution in solutions])
@@ -253,6 +236,8 @@ class SymmetricPercentLinear(LinearModel):
         predictions = self.predict(X)
         check_level(confidence_level, len(self._rows[0]))
         if self._held_out is None:
+            from ._numerics.percent_solvers import held_out_errors
+
             with blas_threads():
                 errors = [held_out_errors(*each) for each in self._scaled()[2]]
             self._held_out = np.array(errors)  # type: ignore[assignment]

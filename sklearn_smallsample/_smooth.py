@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ._numerics import Array
 from ._sklearn import Interval, StrOptions, validate_parameter_constraints
-from ._validation import check_weights, finite_floats, refuse_cells
+from ._validation import as_floats, check_weights, finite_floats, refuse_cells
 
 SMOOTHING = {
     "span": [StrOptions({"cv"}), Interval(Real, 0, 1, closed="right")],
@@ -25,9 +25,7 @@ def _smoother() -> Any:
 
 
 def _vector(values: Any, name: str) -> Array:
-    # A call takes a few microseconds, so plain arrays skip scikit-learn's conversion.
-    if not (type(values) is np.ndarray and values.dtype == float and values.size):
-        values = finite_floats(values, name, ensure_2d=False)
+    values = as_floats(values, name, ensure_2d=False)
     if values.ndim != 1:
         raise ValueError(f"{name} must have one dimension, got shape {values.shape}.")
     return values if values.flags.carray else values.copy()

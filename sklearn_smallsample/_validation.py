@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._numerics import Array
 from ._numerics.intervals import rows_needed
-from ._sklearn import Interval, _num_samples
+from ._sklearn import Interval
 
 POSITIVE = Interval(Real, 0, None, closed="neither")
 NON_NEGATIVE = Interval(Real, 0, None, closed="left")
@@ -42,6 +42,11 @@ def refuse_text(values: Any, label: str) -> None:
 
 def as_floats(X: Any, name: str = "X", **options: Any) -> Array:
     """Convert to float64, which may still hold NaN or infinity."""
+    # What check_array would return as it is skips it: that costs as much as a small fit.
+    if type(X) is np.ndarray and X.dtype == np.float64 and X.size:
+        shaped = X.ndim == 2 or (X.ndim == 1 and not options.get("ensure_2d", True))
+        if shaped and len(X) >= options.get("ensure_min_samples", 1):
+            return X
     try:
         return check_array(X, input_name=name, **FLOATS, **options)
     except (TypeError, ValueError):
@@ -91,7 +96,7 @@ def check_weights(sample_weight: Any, n_rows: int) -> Array:
 def check_targets(X: Any, y: Any, sample_weight: Any) -> tuple[Array, Array]:
     """Return y, with one or two dimensions as it came, and the weights."""
     y = finite_floats(y, "y", ensure_2d=False)
-    if _num_samples(X) != len(y):
+    if len(X) != len(y):
         check_consistent_length(X, y)
     return y, check_weights(sample_weight, len(y))
 

@@ -36,6 +36,8 @@ def expected_failures(estimator):
     """Only what scikit-learn declares for SGDRegressor and GridSearchCV."""
     if isinstance(estimator, small.SGDLinearRegressor):
         return {"check_sample_weight_equivalence_on_dense_data": "Batches differ."}
+    if isinstance(getattr(estimator, "estimator", None), small.LSSVR):
+        return {"check_supervised_y_2d": "A search does not flatten y."}
     return {}
 
 

@@ -39,7 +39,10 @@ def test_inside_composites(estimator, routing, data):
     target = TransformedTargetRegressor(estimator, func=np.log, inverse_func=np.exp)
     pipeline = make_pipeline(prepare, target).set_output(transform="pandas")
     search = GridSearchCV(
-        pipeline, {"transformedtargetregressor__check_inverse": [False]}, cv=2
+        pipeline,
+        {"transformedtargetregressor__check_inverse": [False]},
+        cv=2,
+        scoring="r2",
     )
     assert search.fit(X, y).best_score_ > 0.5
     for ensemble in (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from . import Array
-from .jit import compiled, helper
+from .jit import compiled, dot, fill, helper
 
 _PATIENCE = 10
 
@@ -40,33 +40,18 @@ def _shuffle(order: Array, seed: Array) -> None:
     seed[0] = state
 
 
-@helper
-def _add_gradient(
-    Z: Array, i: int, theta: Array, target: float, weight: float, total: Array
-) -> float:
-    """Add row i's gradient to ``total``, and return its residual."""
-    residual = -target
-    for k in range(len(theta)):
-        residual += Z[i, k] * theta[k]
-    for k in range(len(theta)):
-        total[k] += weight * residual * Z[i, k]
-    return residual
-
-
-@helper
+@compiled
 def _survey(
     Z: Array, y: Array, w: Array, theta: Array, alpha: float, fit: Array, slope: Array
 ) -> float:
     """Return the loss on all rows; store the fitted values and the data's gradient."""
-    slope[:] = 0.0
-    loss, share = 0.0, 1 / len(y)
+    np.dot(Z, theta, fit)
+    loss, share, weighted = 0.0, 1 / len(y), np.empty(len(y))
     for i in range(len(y)):
-        residual = _add_gradient(Z, i, theta, y[i], w[i] * share, slope)
-        fit[i] = y[i] + residual
-        loss += w[i] * share * residual * residual
-    for k in range(len(theta) - 1):
-        loss += alpha * theta[k] * theta[k]
-    return loss / 2
+        weighted[i] = w[i] * share * (fit[i] - y[i])
+        loss += weighted[i] * (fit[i] - y[i])
+    np.dot(weighted, Z, slope)
+    return (loss + alpha * dot(theta[:-1], theta)) / 2
 
 
 @helper
@@ -77,23 +62,40 @@ def _epoch(
     order: Array,
     theta: Array,
     drift: Array,
-    step: Array,
+    residuals: Array,
     plan: Schedule,
 ) -> None:
-    last = len(theta) - 1
-    step[:] = 0.0
-    for start in range(0, len(y), plan.batch_size):
-        size = min(plan.batch_size, len(y) - start)
-        share = 1 / size
-        for position in range(start, start + size):
-            i = order[position]
-            _add_gradient(Z, i, theta, y[i], w[i] * share, step)
+    last, n, one = len(theta) - 1, np.uint64(len(y)), np.uint64(1)
+    start = np.uint64(0)
+    while start < n:
+        size = min(np.uint64(plan.batch_size), n - start)
         # A short last batch is noisier, which the automatic rate does not allow for.
         rate = plan.rate * size / plan.batch_size if plan.corrected else plan.rate
-        step[last] -= plan.alpha * theta[last]
-        for k in range(last + 1):
-            theta[k] -= rate * (step[k] + drift[k] + plan.alpha * theta[k])
-            step[k] = 0.0
+        share = rate / size
+        for k in range(size):
+            i = order[start + k]
+            residuals[k] = share * w[i] * (dot(theta, Z[i]) - y[i])
+        intercept = theta[last] - rate * drift[last]
+        if plan.corrected or plan.alpha:
+            for j in range(len(theta)):
+                theta[j] -= rate * (drift[j] + plan.alpha * theta[j])
+            theta[last] = intercept
+        k = np.uint64(0)
+        while k + one + one < size:  # Three rows at a time, which is the usual batch.
+            a, b, c = (
+                Z[order[start + k]],
+                Z[order[start + k + one]],
+                Z[order[start + k + one + one]],
+            )
+            u, v, z = residuals[k], residuals[k + one], residuals[k + one + one]
+            for j in range(len(theta)):
+                theta[j] -= u * a[j] + v * b[j] + z * c[j]
+            k += one + one + one
+        for rest in range(k, size):
+            a, u = Z[order[start + rest]], residuals[rest]
+            for j in range(len(theta)):
+                theta[j] -= u * a[j]
+        start += size
 
 
 @compiled
@@ -115,6 +117,7 @@ def _epochs(
     ``record`` holds, per output, the last and the least loss and a count of epochs:
     since momentum restarted or, at a constant rate, since the loss last fell.
     """
+    residuals = np.empty(plan.batch_size)
     for epoch in range(len(losses)):
         if plan.shuffle:
             _shuffle(order, seed)
@@ -125,13 +128,13 @@ def _epochs(
             if plan.corrected:
                 # Johnson and Zhang's step: the batch's gradient, minus what it was at
                 # the start of the epoch, plus the gradient of all the rows then.
-                _epoch(Z, fit, w, order, theta, slope, state[3, out], plan)
+                _epoch(Z, fit, w, order, theta, slope, residuals, plan)
                 for k in range(len(theta)):
                     moved, before[k] = theta[k] - before[k], theta[k]
                     theta[k] += moved * max(count - 3, 0.0) / (count + 1)
             else:
-                slope[:] = 0.0
-                _epoch(Z, y, w, order, theta, slope, state[3, out], plan)
+                fill(slope, 0.0)
+                _epoch(Z, y, w, order, theta, slope, residuals, plan)
             loss = losses[epoch, out] = _survey(Z, y, w, theta, plan.alpha, fit, slope)
             if plan.corrected:
                 record[out, 2] = 0.0 if loss > record[out, 0] else count + 1
@@ -171,14 +174,15 @@ def descend(
     """
     fits = theta @ Z.T
     weighted = (fits - Y) * w / len(w)
-    state = np.array([theta, weighted @ Z, theta, theta])
+    state = np.array([theta, weighted @ Z, theta])
     record = np.zeros((len(Y), 3))
     record[:, :2] = np.inf
     penalty = plan.alpha * (theta[:, :-1] ** 2).sum(axis=1)
     start = (weighted * (fits - Y)).sum(axis=1) + penalty
     ceiling = 5 * np.maximum(start, Y**2 @ w / len(w)) + 1e-300
-    limits = plan.tol * np.sqrt(np.einsum("ij,ij->j", Z, Z) / len(Z) + plan.alpha)
-    order = np.arange(len(w))
+    sizes = np.einsum("ij,ij->j", Z, Z) if plan.tol > 0 else np.zeros(Z.shape[1])
+    limits = plan.tol * np.sqrt(sizes / len(Z) + plan.alpha)
+    order = np.arange(len(w), dtype=np.uint64)
     for done in range(0, n_epochs, stride):
         losses = np.empty((min(stride, n_epochs - done), len(Y)))
         ran, converged = _epochs(

@@ -102,9 +102,11 @@ def cross(kernels: Sequence[Kernel], X: Array, Z: Array) -> Array:
 def gram(kernels: Sequence[Kernel], X: Array) -> Array:
     """Return the sum of the kernels on X. Only the upper triangle is complete."""
     n = len(X)
+    if n <= 128:
+        return cross(kernels, X, X)
     K = np.zeros((n, n))
     for kernel in kernels:
         A, B = kernel.factors(X, X)
-        for i in range(0, n, 64):
-            K[i : i + 64, i:] += kernel.profile(A[i : i + 64] @ B[i:].T)
+        for i in range(0, n, 32):
+            K[i : i + 32, i:] += kernel.profile(A[i : i + 32] @ B[i:].T)
     return K

@@ -104,7 +104,7 @@ def _project(half: Array) -> Array:
 
 def _add_noise(K: Array, noise: Array | float) -> None:
     # Noise below the rounding error of K would let the factorisation break down.
-    diagonal = np.einsum("...ii->...i", K)
+    diagonal = K.reshape(*K.shape[:-2], -1)[..., :: K.shape[-1] + 1]
     diagonal += np.maximum(noise, 16 * K.shape[-1] * EPS * diagonal)
 
 
@@ -118,7 +118,7 @@ def precisions(K: Array, noise: Array) -> Array:
 
 def solve(K: Array, noise: Array | float, Y: Array) -> Machine:
     """Solve for the columns of Y. Reads the upper triangle of K, and overwrites K."""
-    n = len(Y)
+    n, K = len(Y), np.ascontiguousarray(K)
     _add_noise(K, noise)
     factor = _cholesky(K.T)
     sides = np.ones((n, Y.shape[1] + 1), order="F")

@@ -1,4 +1,4 @@
-"""The symmetric percent error, its derivatives and its inverse."""
+"""The symmetric percent error, the loss built on it, and its inverse."""
 
 from typing import NamedTuple
 
@@ -41,24 +41,3 @@ class Loss(NamedTuple):
         """Return |e|**p."""
         e = percent_error(y, self.prediction(linear), self.epsilon)
         return e * e if self.p == 2 else np.abs(e) ** self.p
-
-    def derivatives(
-        self, y: Array, linear: Array, blur: float = 1e-9
-    ) -> tuple[Array, Array]:
-        """Return the slope, and a curvature that is never negative.
-
-        Below p = 2 the curvature is that of reweighted least squares, which treats
-        errors under ``blur`` as if they were that large.
-        """
-        prediction = self.prediction(linear)
-        e = percent_error(y, prediction, self.epsilon)
-        inverse = 1 / (np.abs(prediction) + (np.abs(y) + (self.epsilon + 1e-100)))
-        signed = e * np.sign(prediction)
-        first = (1 - signed) * inverse
-        bend = -2 * signed * inverse  # e times e'' over e'
-        if self.log:
-            first, bend = first * prediction, bend * prediction + e
-        stiffness, weighted = max(self.p - 1, 1) * first, self.p * first
-        if self.p != 2:
-            weighted *= np.maximum(np.abs(e), blur * (self.p < 2)) ** (self.p - 2)
-        return weighted * e, weighted * np.maximum(stiffness + bend, 0.02 * stiffness)

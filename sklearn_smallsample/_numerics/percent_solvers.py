@@ -8,9 +8,18 @@ from scipy.optimize import differential_evolution
 
 from . import Array
 from .percent import Loss, percent_error
+from .percent_loop import derivatives, newton_steps, solve_weighted
 from .tables import EPS
 
-_STEPS = np.array([0.0, 1.0, 0.5, 0.2, 0.05, 0.005, 1.6, 3.0])
+
+class Method(NamedTuple):
+    """How to solve."""
+
+    solver: str
+    init: str
+    rate: float
+    max_iter: int
+    tol: float
 
 
 class Solution(NamedTuple):
@@ -40,29 +49,18 @@ class Problem:
         self.inverse = vectors[kept].T * lengths
         self.Q = self.basis @ Z.T
         slopes = self.basis[:, :-1]
-        self.ridge = 2 * alpha * slopes @ slopes.T if alpha else None
-
-    def penalty(self, c: Array) -> Array | float:
-        """Return the penalty at each point along the last axis of c."""
-        return 0.0 if self.ridge is None else (c @ self.ridge * c).sum(axis=-1) / 2
+        self.ridge = 2 * alpha * slopes @ slopes.T
 
     def objective(self, c: Array) -> Array:
-        """Return the mean loss plus the penalty."""
-        return self.loss.values(self.y, c @ self.Q) @ self.share + self.penalty(c)
+        """Return the mean loss plus the penalty, at each point along the last axis."""
+        penalty = (c @ self.ridge * c).sum(axis=-1) / 2
+        return self.loss.values(self.y, c @ self.Q) @ self.share + penalty
 
-    def gradient(self, c: Array, slopes: Array) -> Array:
-        """Return the objective's gradient, from the slope of each row's loss."""
-        gradient = (slopes * self.share) @ self.Q.T
-        return gradient if self.ridge is None else gradient + c @ self.ridge
-
-    def solve(self, curvatures: Array, sides: Array) -> Array:
-        """Solve one weighted system of normal equations per row of ``curvatures``."""
-        matrices = (self.Q * (curvatures * self.share)[:, None]) @ self.Q.T
-        if self.ridge is not None:
-            matrices += self.ridge
-        diagonals = matrices.reshape(len(sides), -1)[:, :: len(self.Q) + 1]
-        diagonals += 1e-13 * diagonals + 1e-100
-        return np.linalg.solve(matrices, sides[..., None])[..., 0]
+    def gradient(self, c: Array) -> Array:
+        """Return the objective's gradient."""
+        terms = np.empty((2, len(self.y)))
+        derivatives(self.loss, self.y, c @ self.Q, 1e-9, terms)
+        return self.Q @ (terms[0] * self.share) + c @ self.ridge
 
     def starts(self, init: str, rng: np.random.Generator | None = None) -> Array:
         """Return the starting points, one per row."""
@@ -72,47 +70,46 @@ class Problem:
                 self.target @ self.share
             )  # Of the wrong sign, none can move.
             return theta @ self.inverse
-        plain = self.Q @ (self.share * self.target)
-        if self.ridge is None:  # A second pass wins back what rounding lost.
-            plain += self.Q @ (self.share * (self.target - plain @ self.Q))
+        points = np.zeros((4, len(self.Q)))
+        plain = points[2] = self.Q @ (self.share * self.target)
         if init == "least_squares":
+            if not self.ridge.any():  # A second pass wins back what rounding lost.
+                plain += self.Q @ (self.share * (self.target - plain @ self.Q))
             return plain[None]
-        level = self.Q @ self.share * np.median(self.target)
+        points[3] = self.Q @ self.share * np.sort(self.target)[len(self.target) // 2]
         if self.loss.log:
-            return np.array([plain, level])
+            return points[2:]
         size = np.abs(self.y) + self.loss.epsilon
-        size = np.where(size > 1e-6, size, 1.0)
-        weights = np.array([size**-2, 1 / size])
-        weighted = self.solve(weights, (weights * (self.y * self.share)) @ self.Q.T)
-        return np.vstack([plain, weighted, level])
+        size[size < 1e-6] = 1.0
+        terms = np.array([self.y, np.ones(len(size))])
+        for point in points[:2]:  # Least squares weighted by 1 / |y|, then by 1 / y**2.
+            terms /= size
+            solve_weighted(self.Q, self.share, self.ridge, terms, point)
+        return points
 
 
 def newton(problem: Problem, points: Array, max_iter: int, tol: float) -> Solution:
-    """Run damped Newton steps from all the points at once, and keep the best."""
-    values = problem.objective(points)
-    best, least = points[values.argmin()], float(values.min())
-    curve: list[float] = []
-    kinked = problem.loss.p < 2
-    while len(points) and len(curve) < max_iter:
-        blur = max(0.05 * 0.6 ** len(curve), 1e-9)
-        slopes, curvatures = problem.loss.derivatives(
-            problem.y, points @ problem.Q, blur
+    """Run Newton's method from each of the points, and keep the best."""
+    best, least = Solution(points[0], [], False), np.inf
+    if not max_iter:
+        return Solution(
+            points[problem.objective(points).argmin()] @ problem.basis, [], True
         )
-        steps = problem.solve(curvatures, problem.gradient(points, slopes))
-        trials = points[:, None] - _STEPS[:, None] * steps[:, None]
-        scores = problem.objective(trials)
-        pick = np.arange(len(points)), scores.argmin(axis=1)
-        points, values = trials[pick], scores[pick]
-        if values[leader := values.argmin()] < least:
-            best, least = points[leader], float(values[leader])
-        curve.append(least)
-        if not (kinked and blur > 1e-6):
-            gains = scores[:, 0] - values
-            # A point is done when it stalls, or when it trails by far more than it gains.
-            points = points[
-                (gains > tol * values + 1e-24) & (values - least < 300 * gains)
-            ]
-    return Solution(best @ problem.basis, curve, not len(points))
+    data = problem.Q, problem.y, problem.share, problem.ridge, *problem.loss
+    # Python regains control, and hears Ctrl-C, after this many steps.
+    chunk = np.empty(min(100, 1 + 10**9 // (problem.Q.size * len(problem.Q))))
+    for c in points.copy():
+        curve: list[float] = []
+        over = False
+        while not over and len(curve) < max_iter:
+            room = chunk[: max_iter - len(curve)]
+            count, over = newton_steps(
+                *data, c, best.theta, least, tol, len(curve), room
+            )
+            curve += room[:count].tolist()
+        if curve[-1] < least * (1 - 1e-9):
+            best, least = Solution(c, curve, over), curve[-1]
+    return best._replace(theta=best.theta @ problem.basis)
 
 
 def adam(
@@ -124,8 +121,7 @@ def adam(
     mean, square, stalled = np.zeros_like(theta), np.zeros_like(theta), 0
     curve: list[float] = []
     while len(curve) < max_iter and stalled < 200:
-        slopes = problem.loss.derivatives(problem.y, c @ problem.Q)[0]
-        gradient = problem.inverse @ problem.gradient(c, slopes)
+        gradient = problem.inverse @ problem.gradient(c)
         mean += 0.1 * (gradient - mean)
         square += 0.001 * (gradient**2 - square)
         t = len(curve) + 1
@@ -164,6 +160,35 @@ def evolve(
         callback=lambda intermediate_result: curve.append(intermediate_result.fun),
     )
     return Solution(result.x @ problem.basis, curve, result.success)
+
+
+def minimise(
+    problem: Problem,
+    method: Method,
+    stored: Array | None,
+    looks_on: bool,
+    rng: np.random.Generator | None,
+) -> Solution:
+    """Solve, from the stored coefficients if there are any.
+
+    With ``looks_on``, Newton's method also tries the usual starts: what a few early
+    rows gave can be a poor basin.
+    """
+    if not len(problem.basis):
+        return Solution(np.zeros(problem.Z.shape[1]), [], True)
+    (solver, init, rate), limits = method[:3], method[3:]
+    points = problem.starts(init, rng)
+    if stored is not None:
+        resumed = stored[None] @ problem.inverse
+        points = (
+            np.vstack([resumed, points]) if looks_on and solver == "auto" else resumed
+        )
+    if solver == "auto" or not method.max_iter:
+        return newton(problem, points, *limits)
+    start = points[problem.objective(points).argmin()]
+    if rng is not None and solver == "evolution":
+        return evolve(problem, start, rng, *limits)
+    return adam(problem, start, rate, *limits)
 
 
 def held_out_errors(

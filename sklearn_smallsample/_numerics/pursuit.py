@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from . import Array
 from .pursuit_loop import GRID, Data, Settings, backfit
@@ -48,6 +49,7 @@ class Pursuit:
             _, variances, axes = np.linalg.svd(rooted.T @ rooted)
         rank = max(1, (variances > 1e-11 * variances[0]).sum())
         self.axes = axes[:rank]
+        self.compass = self.axes @ np.sqrt(np.arange(2, p + 2))
         self.data = Data.of(self.axes @ Z.T, variances[:rank] + 1e-100, w)
 
     def likely_ridge(self) -> float:
@@ -73,24 +75,25 @@ class Pursuit:
                 1
             ]
             self.n_iter = max(self.n_iter, passes)
-        order = (-(state[3] ** 2).sum(axis=1)).argsort(kind="stable")
-        for array in state:
-            array[:] = array[order]
+        sizes = np.einsum("ij,ij->i", state[3], state[3]).tolist()
+        order = sorted(range(self.size), key=lambda term: -sizes[term])
+        if order != sorted(order):
+            for array in state:
+                array[:] = array.take(order, axis=0)
 
     def _starts(self, target: Array) -> Array:
         """Return the directions in which the residuals rise, and bend, the most."""
-        X, variances, w = self.data[:3]
-        scale, target = (variances + self.settings.ridge) ** -0.5, w * target
+        X, _, w = self.data[:3]
+        scale, target = self.whitening, w * target
         leading = X[:_BENT_AXES] * scale[:_BENT_AXES, None]
-        bends, ways = np.linalg.eigh((leading * target) @ leading.T)
+        bends, ways, _ = lapack.dsyev((leading * target) @ leading.T)
         starts = np.zeros((2, len(X)))
         starts[0] = X @ target * scale
         starts[0, 0] += 1e-9  # Where nothing rises, rounding must not pick the way.
-        starts[1, :_BENT_AXES] = ways[:, int(-bends[0] < bends[-1] + 1e-9) * -1]
+        starts[1, :_BENT_AXES] = ways[:, -1 if -bends[0] < bends[-1] + 1e-9 else 0]
         starts *= scale
         # The smoother orders ties by y, so a direction's sign has to be a fixed one.
-        loadings = starts @ self.axes @ np.sqrt(np.arange(2, self.axes.shape[1] + 2))
-        return starts / np.copysign(np.linalg.norm(starts, axis=1), loadings)[:, None]
+        return starts * np.copysign(1.0, starts @ self.compass)[:, None]
 
     def _add(self) -> None:
         residuals, mix = self.residuals, np.ones(1)
@@ -126,6 +129,7 @@ class Pursuit:
         """Yield each size: growing without ``max_terms``, and else shrinking from it."""
         plan, (rank, n) = self.plan, self.data.X.shape
         self.settings = Settings(plan.span, bass, ridge, plan.tol)
+        self.whitening = (self.data.variances + ridge) ** -0.5
         largest = plan.max_terms or plan.n_terms or _AUTO_TERMS
         self.state = [np.zeros((largest + 1, k)) for k in (rank, n, n, len(self.Y))]
         self.residuals, self.size, self.n_iter = self.Y.copy(), 0, 1

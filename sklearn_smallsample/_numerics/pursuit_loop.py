@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from . import Array
-from .jit import compiled, helper
-from .smoother import WORK_ROWS, fill, smooth, sort_rows
+from .jit import compiled_in_place, dot, fill, helper, inlined
+from .smoother import WORK_ROWS, smooth, sort_rows
 
 # Projections are rounded to 1 / GRID, so that rounding errors cannot break a tie.
 GRID = 2.0**30
@@ -49,14 +49,6 @@ class Data(NamedTuple):
 
 
 @helper
-def _dot(u: Array, v: Array) -> float:
-    total = 0.0
-    for i in range(len(u)):
-        total += u[i] * v[i]
-    return total
-
-
-@helper
 def _mean_product(w: Array, u: Array, v: Array) -> float:
     total = 0.0
     for i in range(len(u)):
@@ -88,13 +80,13 @@ def _shrinkage(variances: Array, a: Array, ridge: float) -> float:
     return 1 + ridge / (_mean_product(variances, a, a) * len(a))
 
 
-@helper
+@inlined
 def _try_direction(data: Data, settings: Settings, a: Array, target: Array) -> float:
     """Normalise a, and smooth along it. Return how far the penalised loss falls.
 
     Leaves the standardised smooth in long[0] and its slope in long[1].
     """
-    size = _dot(a, a)
+    size = dot(a, a)
     if not 1e-200 < size < np.inf:
         return -1.0
     _assign(a, 1 / np.sqrt(size), a)
@@ -113,7 +105,7 @@ def _try_direction(data: Data, settings: Settings, a: Array, target: Array) -> f
     for i in range(n):
         xs[i], ys[i], ws[i] = z[order[i]], target[order[i]], data.w[order[i]]
     smooth(xs, ys, ws, n, settings.span, settings.bass, data.smoother, fit)
-    mean = _dot(ws, fit) / n
+    mean = dot(ws, fit) / n
     for i in range(n):
         fit[i] -= mean
     variance = _mean_product(ws, fit, fit)
@@ -132,11 +124,11 @@ def _try_direction(data: Data, settings: Settings, a: Array, target: Array) -> f
 @helper
 def _pull_back(data: Data, slope: Array, v: Array, out: Array) -> None:
     """Store the covariance of v with slope times each feature. v is overwritten."""
-    mean, share = _dot(data.w, v) / len(v), 1 / len(v)
+    mean, share = dot(data.w, v) / len(v), 1 / len(v)
     for i in range(len(v)):
         v[i] = (v[i] - mean) * data.w[i] * slope[i] * share
     for k in range(len(out)):
-        out[k] = _dot(data.X[k], v)
+        out[k] = dot(data.X[k], v)
 
 
 @helper
@@ -159,7 +151,7 @@ def _gauss_newton(
     for iteration in range(min(len(a), 8)):
         for k in range(len(a)):
             image[k] = rest[k] / (steepness * variances[k] + pull)
-        size = _dot(rest, image)
+        size = dot(rest, image)
         first = first if iteration else size
         if not size > 0.01 * first:
             break
@@ -170,12 +162,12 @@ def _gauss_newton(
             v[i] *= slope[i]
         _pull_back(data, slope, v, image)
         _add(image, pull, way)
-        length, previous = size / _dot(way, image), size
+        length, previous = size / dot(way, image), size
         _add(step, length, way)
         _add(rest, -length, image)
 
 
-@compiled
+@compiled_in_place
 def backfit(
     X: Array,
     variances: Array,
@@ -215,7 +207,8 @@ def backfit(
                 slopes[term],
                 betas[term],
             )
-            size, total = np.sqrt(_dot(beta, beta)), 0.0
+            size, total = np.sqrt(dot(beta, beta)), 0.0
+            _assign(a, 1 / np.sqrt(dot(a, a)), a)
             fill(target, 0.0)
             for out in range(len(beta)):
                 _add(residuals[out], beta[out], f)
@@ -223,16 +216,15 @@ def backfit(
                 total += _mean_product(w, residuals[out], residuals[out])
             gain = _mean_product(w, f, target) ** 2 / _shrinkage(variances, a, ridge)
             progress -= gain
-            # Step 0 smooths along the direction as it is. No worse fit is ever taken.
-            for step in range(n_steps + 1):
-                if step and gain < 1e-24:
-                    break
-                if step:
+            # The last try smooths along the direction as it is. No worse fit is taken.
+            for step in range(max(n_steps, 1)):
+                moves = n_steps > 0 and gain > 1e-24
+                if moves:
                     _gauss_newton(data, ridge, a, target, f, slope)
                 before, length = gain, 1.0
-                for _ in range(3 if step else 1):
+                for attempt in range(0 if moves else 2, 3):
                     _assign(trial, 1.0, a)
-                    if step:
+                    if attempt < 2 or (moves and step):
                         _add(trial, length, short[0])
                     new_gain = _try_direction(data, settings, trial, target)
                     if new_gain > gain + 1e-13:
@@ -241,15 +233,15 @@ def backfit(
                         _assign(f, 1.0, long[0])
                         _assign(slope, 1.0, long[1])
                         break
-                    length *= 0.4
-                if step and gain - before <= tol * (total - gain) + 1e-12:
+                    length *= 0.35
+                if gain - before <= tol * (total - gain) + 1e-12:
                     break
             progress += gain
             shrinkage = _shrinkage(variances, a, ridge)
             for out in range(len(beta)):
                 beta[out] = _mean_product(w, f, residuals[out]) / shrinkage
                 _add(residuals[out], -beta[out], f)
-            loss += _dot(beta, beta) * (shrinkage - 1)
+            loss += dot(beta, beta) * (shrinkage - 1)
         for out in range(len(residuals)):
             loss += _mean_product(w, residuals[out], residuals[out])
         if progress <= tol * (loss + progress) + 1e-7:

@@ -7,7 +7,7 @@ not negative.
 import numpy as np
 
 from . import Array
-from .jit import compiled, helper
+from .jit import compiled, fill, helper, inlined
 
 SPANS = (0.05, 0.2, 0.5)
 # Rows of the work array, each one longer than the data.
@@ -21,13 +21,6 @@ _X, _Y, _SUMS, _GEOMETRY, _FITS, _ERRORS, _SCRATCH, WORK_ROWS = (
     22,
     23,
 )
-
-
-@helper
-def fill(out: Array, value: float) -> None:
-    """Set every entry. Slice assignment would take much longer to compile."""
-    for i in range(len(out)):
-        out[i] = value
 
 
 @helper
@@ -171,7 +164,7 @@ def _choose_spans(work: Array, bass: float, chosen: Array) -> None:
             chosen[i] += (SPANS[2] - chosen[i]) * ratio ** (10 - bass)
 
 
-@helper
+@inlined
 def smooth(
     x_sorted: Array,
     y_sorted: Array,

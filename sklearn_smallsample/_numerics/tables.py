@@ -13,14 +13,15 @@ EPS = float(np.finfo(float).eps)
 def moments(X: Array, weights: Array) -> tuple[Array, Array]:
     """Weighted mean and standard deviation, which is exactly 0 for a constant."""
     share = weights / weights.sum()
-    shifted = X - X[0]  # An offset such as 1e9 cancels here without rounding.
-    reach = np.abs(shifted).max(axis=0)
+    # An offset such as 1e9 cancels here without rounding. Long rows are also faster.
+    shifted = np.subtract(X.T, X[0, :, None], order="C")
+    reach = np.maximum(shifted.max(axis=1), -shifted.min(axis=1))
     varies = reach > 8 * EPS * np.abs(X[0])
-    shifted /= np.where(varies, reach, np.inf)
-    mean = share @ shifted
-    shifted -= mean
+    shifted *= 1 / np.where(varies, reach, np.inf)[:, None]
+    mean = shifted @ share
+    shifted -= mean[:, None]
     shifted *= shifted
-    return X[0] + mean * reach, np.sqrt(share @ shifted) * reach
+    return X[0] + mean * reach, np.sqrt(shifted @ share) * reach
 
 
 def observed_moments(X: Array) -> tuple[Array, Array]:

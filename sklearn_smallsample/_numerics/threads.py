@@ -1,21 +1,21 @@
 """One BLAS thread for small problems, where more threads only wait for each other."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from threading import Lock
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 # The limit is process-wide: the first thread in sets it and the last one out lifts it.
 _lock = Lock()
-_limit = ExitStack()
+_previous: list[int] = []
 _users = 0
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _blas() -> list[LibController]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @contextmanager
@@ -27,7 +27,9 @@ def blas_threads(n_rows: int = 0) -> Iterator[None]:
         return
     with _lock:
         if not _users:
-            _limit.enter_context(_blas().limit(limits=1))
+            _previous[:] = [library.get_num_threads() for library in _blas()]
+            for library in _blas():
+                library.set_num_threads(1)
         _users += 1
     try:
         yield
@@ -35,4 +37,5 @@ def blas_threads(n_rows: int = 0) -> Iterator[None]:
         with _lock:
             _users -= 1
             if not _users:
-                _limit.close()
+                for library, count in zip(_blas(), _previous, strict=True):
+                    library.set_num_threads(count)

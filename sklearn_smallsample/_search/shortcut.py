@@ -1,6 +1,7 @@
 """Scoring LSSVR candidates on folds that are prepared once."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from inspect import signature
 from typing import Any, NamedTuple
@@ -39,21 +40,29 @@ class _Metric(NamedTuple):
     options: dict[str, Any]
 
     def __call__(self, y: Array, predictions: Array, weights: Array | None) -> Array:
-        """Score predictions of shape (n, n_candidates, n_outputs)."""
-        options = dict(self.options)
-        if weights is not None:
-            options["sample_weight"] = weights
-        n, count, _ = predictions.shape
-        averaging = signature(self.function).parameters.get("multioutput")
+        """Score predictions of shape (n, n_folds, n_candidates, n_outputs).
+
+        y has shape (n, n_folds) or (n, n_folds, n_outputs).
+        """
+        options = self.options | ({} if weights is None else {"sample_weight": weights})
+        shape = predictions.shape
+        # scikit-learn's metrics and ours average over outputs, so folds and candidates
+        # can pose as outputs, which pays the metric's overhead once.
         known = self.function.__module__.startswith("sklearn")
-        if known and averaging and "multioutput" not in options:
-            # Candidates pose as outputs, which pays the metric's overhead once.
-            pair = np.tile(columns(y), count), predictions.reshape(n, -1)
+        averages = "multioutput" in signature(self.function).parameters
+        if known and averages and "multioutput" not in options:
+            truth = np.broadcast_to(y.reshape(*shape[:2], 1, -1), shape)
+            pair = columns(truth), columns(predictions)
             scores = self.function(*pair, multioutput="raw_values", **options)
             scores = np.broadcast_to(scores, pair[1].shape[1])
-            return self.sign * scores.reshape(count, -1).mean(axis=1)
-        each = predictions.swapaxes(0, 1).reshape(count, *y.shape)
-        return self.sign * np.array([self.function(y, p, **options) for p in each])
+            return self.sign * scores.reshape(shape[1:]).mean(axis=2)
+        scores = [
+            self.function(
+                y[:, k], predictions[:, k, i].reshape(y[:, k].shape), **options
+            )
+            for k, i in np.ndindex(shape[1:3])
+        ]
+        return self.sign * np.reshape(scores, shape[1:3]).astype(float)
 
 
 def _metric(scorer: Any) -> _Metric | None:
@@ -102,30 +111,16 @@ class _Fold:
         machine = solve(K.T, 1 / (C * self.rows.weights), self.rows.Y)
         return machine.predict(kernel.profile(gamma * between))
 
-    def score(self, batch: list[dict], metrics: dict[Any, _Metric]) -> list[Record]:
-        """Return one record per candidate."""
+    def predict(self, batch: list[dict]) -> tuple[dict[str, Array], float]:
+        """Return each part's predictions by all the candidates, and the time of one."""
         start = time.perf_counter()
         with blas_threads(len(self.rows.Y)):
             predictions = np.stack([self._predict(each) for each in batch], axis=1)
         if not self.keep:
             self.geometries.clear()
-        fit_time = (time.perf_counter() - start) / len(batch)
-        scored = {}
-        for role, (_, y, weights) in self.parts.items():
-            own, predictions = predictions[: len(y)], predictions[len(y) :]
-            table = np.transpose(
-                [m(y, own, weights) for m in metrics.values()]
-            ).tolist()
-            scored[role] = [
-                row[0] if None in metrics else dict(zip(metrics, row, strict=True))
-                for row in table
-            ]
-        score_time = (time.perf_counter() - start) / len(batch) - fit_time
-        shared = {"fit_error": None, "fit_time": fit_time, "score_time": score_time}
-        return [
-            shared | {role: scores[i] for role, scores in scored.items()}
-            for i in range(len(batch))
-        ]
+        parts = np.split(predictions, [len(self.parts["test_scores"][1])])
+        seconds = (time.perf_counter() - start) / len(batch)
+        return dict(zip(self.parts, parts, strict=False)), seconds
 
 
 class Shortcut:
@@ -143,7 +138,8 @@ class Shortcut:
             self.prefix = f"{name}__"
             self.head = search.estimator[:-1] if len(search.estimator) > 1 else None
         named = scorers._scorers if isinstance(scorers, _MultimetricScorer) else None
-        self.metrics = {k: _metric(s) for k, s in (named or {None: scorers}).items()}
+        metrics = {k: _metric(s) for k, s in (named or {None: scorers}).items()}
+        self.metrics = {k: metric for k, metric in metrics.items() if metric}
         fit_params, score_params = dict(routed.estimator.fit), dict(routed.scorer.score)
         self.fit_weights = fit_params.pop(f"{self.prefix}sample_weight", None)
         self.score_weights = score_params.pop("sample_weight", None)
@@ -153,7 +149,7 @@ class Shortcut:
         self.applies = (
             type(self.model) is LSSVR
             and self.model.kernel != "precomputed"
-            and all(self.metrics.values())
+            and all(metrics.values())
             and not (fit_params or score_params or routes_weights)
             and search.verbose < 2
         )
@@ -198,10 +194,41 @@ class Shortcut:
             self.folds = [self._prepare(*split, keep) for split in splits]
         # Below this size, handing the work to other threads costs more than it saves.
         n_jobs = self.search.n_jobs if _num_samples(X) > 250 else 1
-        by_fold = Parallel(n_jobs, prefer="threads")(
-            delayed(fold.score)(batch, self.metrics) for fold in self.folds
+        outcomes = Parallel(n_jobs, prefer="threads")(
+            delayed(fold.predict)(batch) for fold in self.folds
         )
-        return [record for records in zip(*by_fold, strict=True) for record in records]
+        predictions, fit_times = zip(*outcomes, strict=True)
+        start = time.perf_counter()
+        scores = {role: self._tabulate(role, predictions) for role in predictions[0]}
+        score_time = (time.perf_counter() - start) / (len(batch) * len(splits))
+        return [
+            {"fit_error": None, "fit_time": fit_time, "score_time": score_time}
+            | {role: self._named(table[k][i]) for role, table in scores.items()}
+            for i in range(len(batch))
+            for k, fit_time in enumerate(fit_times)
+        ]
+
+    def _named(self, scores: list[float]) -> Any:
+        if None in self.metrics:
+            return scores[0]
+        return dict(zip(self.metrics, scores, strict=True))
+
+    def _tabulate(self, role: str, predictions: tuple) -> list:
+        """Return the scores by fold, candidate and metric."""
+        together = defaultdict(list)  # Unweighted folds of one size share a call.
+        for k, fold in enumerate(self.folds):
+            _, y, weights = fold.parts[role]
+            together[len(y), None if weights is None else k].append(k)
+        table = {}
+        for folds in together.values():
+            y = np.stack([self.folds[k].parts[role][1] for k in folds], axis=1)
+            own = np.stack([predictions[k][role] for k in folds], axis=1)
+            weights = self.folds[folds[0]].parts[role][2]
+            scores = np.stack(
+                [m(y, own, weights) for m in self.metrics.values()], axis=2
+            )
+            table |= dict(zip(folds, scores.tolist(), strict=True))
+        return [table[k] for k in range(len(self.folds))]
 
     def score(self, candidates: list[dict[str, Any]]) -> list[Record] | None:
         """Return a record for each candidate on each fold, or None."""

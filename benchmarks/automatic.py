@@ -1,0 +1,118 @@
+"""SmallSampleRegressor against eight peers and MAPIE; compare_models by simulation."""
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.datasets import make_friedman1
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import LeaveOneOut, TimeSeriesSplit
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+from sklearn_smallsample import SmallSampleRegressor, compare_models
+
+from .data import regression_tables
+from .measure import mean_interval_quality, peak_bytes, rmse, run, seconds, show
+from .peers import mapie_quality, peer_rmse, peers
+
+# Training rows: the list of tables, and the number of seeded splits.
+SIZES = {20: ("", 10), 50: ("", 10), 500: ("_large", 3), 2000: ("_large", 1)}
+
+
+def _errors(X, y, **options):
+    theirs = {name: peer_rmse(name, X, y, **options) for name in peers(1)}
+    errors = {"ours": rmse(SmallSampleRegressor(), X, y, **options), **theirs}
+    return {name: error / min(theirs.values()) for name, error in errors.items()}
+
+
+def accuracy(options):
+    """RMSE over the best of the eight peers on each table"""
+    tables = regression_tables("regression" + options.suffix)
+    show({table: _errors(X, y) for table, (X, y) in tables.items()})
+
+
+def intervals(options):
+    """coverage of 90% intervals, and the interval score over MAPIE's"""
+    rows = {}
+    for table, (X, y) in regression_tables("regression" + options.suffix).items():
+        coverage, score = mean_interval_quality(SmallSampleRegressor(), X, y)
+        rows[table] = {"coverage": coverage, "score": score / mapie_quality(X, y)[1]}
+    show(rows)
+
+
+def sizes(options):
+    """RMSE over the best of eight, by the number of training rows"""
+    for n, (suffix, n_seeds) in SIZES.items():
+        print(f"\n{n} training rows")
+        show(
+            {
+                table: _errors(X, y, n_train=n, n_seeds=n_seeds, max_test=2000)
+                for table, (X, y) in regression_tables("regression" + suffix).items()
+                if len(y) >= n + 10
+            }
+        )
+
+
+def speed(options):
+    """fit time and peak memory on 10 columns, and CatBoost's time over ours"""
+    rows, model = {}, SmallSampleRegressor()
+    for n in (20, 50, 100, 500, 2000):
+        X, y = make_friedman1(n, noise=1, random_state=0)
+        rows[n] = {
+            "seconds": (ours := seconds(model.fit, X, y)),
+            "MB": peak_bytes(model.fit, X, y) / 1e6,
+            "ratio": seconds(peers(10)["CatBoost"].fit, X, y) / ours,
+        }
+    show(rows, None)
+
+
+class OnTwoColumns(RegressorMixin, BaseEstimator):
+    """A learner that sees only the column ``first`` and the next."""
+
+    def __init__(self, learner, first):
+        self.learner, self.first = learner, first
+
+    def fit(self, X, y):
+        self.fitted_ = clone(self.learner).fit(X[:, self.first : self.first + 2], y)
+        return self
+
+    def predict(self, X):
+        return self.fitted_.predict(X[:, self.first : self.first + 2])
+
+
+def false_alarms(options):
+    """share of 400 simulated tables on which equally good models are called different"""
+    ridge, tree = Ridge(), DecisionTreeRegressor(random_state=0)
+    settings = {
+        "ridge, 30 rows": (ridge, 30, 2, None),
+        "ridge, 100 rows": (ridge, 100, 2, None),
+        "ridge, 60 rows, 4 models": (ridge, 60, 4, None),
+        "neighbours, 60 rows": (KNeighborsRegressor(), 60, 2, None),
+        "tree, 60 rows": (tree, 60, 2, None),
+        "ridge, 20 rows (pooled)": (ridge, 20, 2, None),
+        "ridge, 30 rows, leave-one-out": (ridge, 30, 2, LeaveOneOut()),
+        "ridge, 60 rows, time series": (ridge, 60, 2, TimeSeriesSplit()),
+    }
+    rows = {}
+    for label, (learner, n, n_models, cv) in settings.items():
+        # Each model sees its own two columns, and all columns matter alike.
+        models = {k: OnTwoColumns(learner, 2 * k) for k in range(n_models)}
+        alarms = []
+        for seed in range(400):
+            rng = np.random.default_rng(seed)
+            X = rng.normal(size=(n, 2 * n_models))
+            y = X.sum(axis=1) + rng.normal(size=n)
+            found = compare_models(models, X, y, cv=cv, random_state=seed).to_frame()
+            worse = found["clearly_worse"].drop("baseline")
+            alarms.append(found.index[0] != "baseline" and worse.any())
+        rows[label] = {"false alarms": np.mean(alarms)}
+    show(rows, None)
+
+
+if __name__ == "__main__":
+    run(
+        accuracy=accuracy,
+        intervals=intervals,
+        sizes=sizes,
+        speed=speed,
+        false_alarms=false_alarms,
+    )
