@@ -80,7 +80,7 @@ class OnTwoColumns(RegressorMixin, BaseEstimator):
 
 
 def false_alarms(options):
-    """share of 400 simulated tables on which equally good models are called different"""
+    """share of 400 simulated tables on which equal models are called different"""
     ridge, tree = Ridge(), DecisionTreeRegressor(random_state=0)
     settings = {
         "ridge, 30 rows": (ridge, 30, 2, None),

@@ -1,4 +1,4 @@
-"""Reading a table of mixed types column by column: numbers, dates and labels."""
+"""Tables of mixed types, column by column: numbers, dates and labels."""
 
 import re
 from datetime import UTC
@@ -130,3 +130,17 @@ def as_labels(values: Array) -> Array:
 def codes(labels: Array, known: Array) -> Array:
     """Return each label's position among the sorted known ones, or -1."""
     return np.where(np.isin(labels, known), np.searchsorted(known, labels), -1)
+
+
+def as_frame(table: dict[str, Array], library: Any, X: Any, kept: set[int]) -> Any:
+    """Return a DataFrame with X's index, where the columns ``kept`` have X's types."""
+    cells = {k: v if v.dtype == float else v.tolist() for k, v in table.items()}
+    output = nw.from_dict(cells, backend=library).to_native()
+    if library == "pandas" and nw.dependencies.is_pandas_dataframe(X):
+        output.index = X.index
+    if type(output) is not type(X):
+        return output
+    given, names = nw.from_native(X, eager_only=True), list(table)
+    series = [given[:, j].alias(names[j]) for j in kept]
+    whole = [s for s in series if not (s.dtype.is_numeric() and s.null_count())]
+    return nw.from_native(output).with_columns(*whole).to_native()

@@ -158,7 +158,7 @@ def _table(names: list, scores: Array, splits: list) -> dict[str, Array]:
     )
     # Nadeau and Bengio's variance. Repeats reuse the rows, so they add no freedom.
     inflation = np.sqrt(1 / len(splits) + n_test / n_train)
-    freedom = min(len(splits) - 1, max(round(n_train / n_test), FREE))
+    freedom = min(len(splits) - 1, max(round(n_train / n_test), 4))
     # The best is picked after the fact, so every pair of the user's models is in play.
     n_pairs = max((len(names) - 1) * (len(names) - 2) // 2, 1)
     order = np.argsort(-scores.mean(axis=1), kind="stable")
@@ -176,9 +176,6 @@ def _table(names: list, scores: Array, splits: list) -> dict[str, Array]:
     return table | {
         "clearly_worse": table["difference_high"] < -1e-9 * np.abs(scores).max(axis=1)
     }
-
-
-FREE = 4
 
 
 @validate_params(

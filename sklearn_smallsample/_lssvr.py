@@ -184,6 +184,7 @@ class LSSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _problem(self, rows: Rows) -> Problem:
         """Store the scaled training rows, and describe the fit to the numerics."""
+        values: Array | None
         if self.kernel == "precomputed":
             self._X = rows.X[:, :0].copy()
             values = rows.X.take(rows.source, axis=1)

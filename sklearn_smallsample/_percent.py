@@ -110,6 +110,7 @@ class SymmetricPercentLinear(LinearModel):
         "random_state": ["random_state"],
     }
     _rows: tuple[Array, Array, Array]
+    _held_out: Array | None
 
     def __init__(
         self,
@@ -205,7 +206,9 @@ class SymmetricPercentLinear(LinearModel):
             losses.append(problem.loss.values(problem.y, linear) @ problem.share)
         theta = np.array([solution.theta for solution in solutions])
         theta[:, -1] *= self.fit_intercept
-        vars(self).update(self._attributes(*to_user(theta, x_units, y_units), y.ndim))
+        self.__dict__.update(
+            self._attributes(*to_user(theta, x_units, y_units), y.ndim)
+        )
         self.loss_ = float(sum(losses) / len(losses))
         curves = [solution.curve for solution in solutions if solution.curve]
         self.n_iter_ = max(map(len, curves), default=0)
@@ -240,8 +243,8 @@ class SymmetricPercentLinear(LinearModel):
 
             with blas_threads():
                 errors = [held_out_errors(*each) for each in self._scaled()[2]]
-            self._held_out = np.array(errors)  # type: ignore[assignment]
-        size = upper_bound(np.asarray(self._held_out), confidence_level)
+            self._held_out = np.array(errors)
+        size = upper_bound(self._held_out, confidence_level)
         if (size == 1).any():
             warnings.warn(
                 "The interval is infinite: too many held-out rows have y = 0 or a "

@@ -97,7 +97,10 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
         "warm_start": ["boolean"],
         "random_state": ["random_state"],
     }
+    loss_curve_: list[float]
     _seen: tuple[float, Array, Array]
+    _n_rows: int
+    _seed: Array
 
     def __init__(
         self,
@@ -144,7 +147,7 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
             return self._fit(X, y, sample_weight, partial=True)
 
     def _units(self, seen: tuple, n_features: int) -> tuple[Units, Units]:
-        """Return the units of X and y. A float rate acts on y as it is, as published."""
+        """Return the units of X and y. A float rate acts on raw y, as published."""
         _, mean, std = seen
         x = Units.of(mean[:n_features], std[:n_features], self.fit_intercept)
         y = Units.of(mean[n_features:], std[n_features:], self.fit_intercept)
@@ -221,7 +224,7 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
             curve += (progress.losses @ y_units.scale**2 / len(theta)).tolist()
             if stopped := step.call_on_fit_task_end(**report) or progress.converged:
                 break
-        vars(self).update(attributes())
+        self.__dict__.update(attributes())
         self.loss_curve_, self.n_iter_ = curve, len(curve)
         self._seen, self._n_rows, self._seed = seen, n_rows, seed + np.uint64(2**40)
         if not stopped and plan.tol >= 0:

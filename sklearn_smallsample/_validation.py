@@ -42,7 +42,7 @@ def refuse_text(values: Any, label: str) -> None:
 
 def as_floats(X: Any, name: str = "X", **options: Any) -> Array:
     """Convert to float64, which may still hold NaN or infinity."""
-    # What check_array would return as it is skips it: that costs as much as a small fit.
+    # check_array costs as much as a small fit, and would return these as they are.
     if type(X) is np.ndarray and X.dtype == np.float64 and X.size:
         shaped = X.ndim == 2 or (X.ndim == 1 and not options.get("ensure_2d", True))
         if shaped and len(X) >= options.get("ensure_min_samples", 1):

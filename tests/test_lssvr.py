@@ -160,7 +160,7 @@ def test_panel_factorisation(data, monkeypatch):
 def test_learns_what_is_left_open(given, data):
     model = LSSVR(**given).fit(*data)
     assert np.std(model.loo_residuals_) < 0.4
-    assert model.C_ == given.get("C", model.C_)
+    assert given.get("C", model.C_) == model.C_
     assert model.gamma_ == given.get("gamma", model.gamma_)
     again = LSSVR(**given | {"C": model.C_, "gamma": model.gamma_}).fit(*data)
     assert_allclose(again.dual_coef_, model.dual_coef_, atol=1e-7)

@@ -168,7 +168,7 @@ def test_callable_refit_classifier_and_nesting(data):
     search = PSOSearchCV(
         LogisticRegression(), {"C": loguniform(1, 9)}, refit=lambda r: 2, **SHORT
     )
-    assert search.fit(X, y).best_estimator_.C == values(search, "C")[2]
+    assert values(search, "C")[2] == search.fit(X, y).best_estimator_.C
     assert search.predict_proba(X).shape == (40, 2)
     assert cross_val_score(search, X, y, cv=2).mean() > 0.7
 

@@ -53,10 +53,9 @@ def _apply(function: Callable[..., tuple], *arguments: Any) -> tuple:
     return function(*arguments)
 
 
-def fit_committee(
-    X: Array, y: Array, w: Array, seed: int, run: Run | None = None
-) -> Committee:
-    """Fit every member to distinct rows sorted by y, and weight them."""
+def fit_committee(data: tuple, seed: int, run: Run) -> Committee:
+    """Fit every member to (X, y, weights), distinct and sorted by y, and blend."""
+    X, y, w = data
     if len(y) == 1:
         X, y, w = (np.repeat(array, 2, axis=0) for array in (X, y, w))
     warps = [InputWarp.of(X, w, unskew) for unskew in (False, True)]
@@ -66,7 +65,7 @@ def fit_committee(
         for unskew, radial, power in KERNELS.values()
     ]
     tasks += [(fit_ridge_functions, views[0], y, w), (fit_forest, views[0], y, w, seed)]
-    models, held_out = zip(*(run or runner())(_apply, tasks), strict=True)
+    models, held_out = zip(*run(_apply, tasks), strict=True)
     weights = blend_weights(np.transpose(held_out) - y[:, None], w)
     used = [int(unskew) for unskew, _, _ in KERNELS.values()] + [0, 0]
     return Committee(
@@ -74,14 +73,16 @@ def fit_committee(
     )
 
 
-def _held_out(X: Array, y: Array, w: Array, seed: int, test: Array) -> Array:
-    train = ~test if len(y) > 1 else test
-    return fit_committee(X[train], y[train], w[train], seed).predict(X[test])
+def _held_out(data: tuple, seed: int, test: Array) -> Array:
+    train = ~test if len(test) > 1 else test
+    committee = fit_committee(tuple(part[train] for part in data), seed, runner())
+    return committee.predict(data[0][test])
 
 
-def cross_predict(X: Array, y: Array, w: Array, seed: int, run: Run) -> Array:
+def cross_predict(data: tuple, seed: int, run: Run) -> Array:
     """Return ``Committee.predict`` of each row, from a whole refit without its fold."""
+    y = data[1]
     n_folds = min(len(y), 10 if len(y) <= 300 else 5)
     folds = np.random.default_rng(seed).permutation(len(y)) % n_folds
-    parts = run(_held_out, [(X, y, w, seed, folds == k) for k in range(n_folds)])
+    parts = run(_held_out, [(data, seed, folds == k) for k in range(n_folds)])
     return np.concatenate(parts)[np.argsort(np.argsort(folds, kind="stable"))]

@@ -32,7 +32,7 @@ def kind_of(column: Column, rows: Array) -> str | Array:
         return labels
     if column.holds_dates:
         return DATE
-    numeric = np.mean([_is_number(label) for label in labels if label] or [1])
+    numeric = np.mean([_is_number(label) for label in labels if label] or [True])
     has_text = any(isinstance(value, str) for value in column.values)
     # A stray word among many numbers is a mistake, which reading the column reports.
     if not has_text or numeric == 1 or (numeric > 0.8 and len(labels) > 10):

@@ -75,6 +75,7 @@ class SmallSampleRegressor(
         "n_jobs": [Integral, None],
         "random_state": ["random_state"],
     }
+    _validated: Array | None
 
     def __init__(self, *, n_jobs: int | None = None, random_state: Any = 0):
         self.n_jobs = n_jobs
@@ -101,28 +102,18 @@ class SmallSampleRegressor(
             self._training = self._encoder.features(rows.X), rows.Y, rows.weights
             self._unused, self._validated = table[rows.position < 0], None
             self._committees = [
-                fit_committee(*data, run) for _, data in self._outputs()
+                fit_committee(data, self._seed, run) for _, data in self._outputs()
             ]
             shares = np.transpose([committee.weights for committee in self._committees])
-            self.weights_ = dict(
-                zip(
-                    NAMES,
-                    like_target(shares, targets.ndim).tolist()
-                    if targets.ndim == 1
-                    else shares,
-                    strict=True,
-                )
-            )
+            by_member = shares if targets.ndim == 2 else shares[:, 0].tolist()
+            self.weights_ = dict(zip(NAMES, by_member, strict=True))
         return self
 
     def _outputs(self) -> list[tuple[Array, tuple]]:
         """Return, for each output, the order that sorts it and its sorted problem."""
         X, Y, weights = self._training
         orders = np.argsort(Y.T, kind="stable")
-        return [
-            (o, (X[o], y[o], weights[o], self._seed))
-            for o, y in zip(orders, Y.T, strict=True)
-        ]
+        return [(o, (X[o], y[o], weights[o])) for o, y in zip(orders, Y.T, strict=True)]
 
     def _cross_predictions(self) -> Array:
         """Return held-out predictions and clues, of shape (n_outputs, n, 4)."""
@@ -130,11 +121,11 @@ class SmallSampleRegressor(
         if self._validated is None:
             run = runner(self.n_jobs)
             parts = [
-                cross_predict(*data, run)[order.argsort()]
+                cross_predict(data, self._seed, run)[order.argsort()]
                 for order, data in self._outputs()
             ]
-            self._validated = np.array(parts)  # type: ignore[assignment]
-        return np.asarray(self._validated)
+            self._validated = np.array(parts)
+        return self._validated
 
     @property
     def cv_predictions_(self) -> Array:

@@ -5,14 +5,13 @@ from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
-import narwhals as nw
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._columns import Column, read_columns
+from .._columns import Column, as_frame, read_columns
 from .._numerics import Array, Run
 from .._numerics.gaps.audit import Audit, audit
 from .._numerics.gaps.increments import fit_increments
@@ -118,6 +117,8 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, BaseEstimator):
         "n_jobs": [Integral, None],
         "random_state": ["random_state"],
     }
+    _model: Any
+    _audited: tuple | None
 
     def __init__(
         self,
@@ -210,8 +211,8 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, BaseEstimator):
             if not self._names:
                 return Audit(*np.empty((4, 0)))
             refit = partial(_fit_model, *self._recipe)
-            self._audited = tuple(audit(refit, *self._training, runner(self.n_jobs)))  # type: ignore[assignment]
-        return Audit(*self._audited)  # type: ignore[misc]
+            self._audited = tuple(audit(refit, *self._training, runner(self.n_jobs)))
+        return Audit(*self._audited)
 
     @property
     def errors_(self) -> dict[str, Array]:
@@ -229,21 +230,10 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         columns = read_columns(X)
         validate_data(self, X, reset=False, skip_check_array=True)
-        layout = self._layout
-        values, places = layout.read(X, columns)
+        values, places = self._layout.read(X, columns)
         if (timeless := np.isnan(places[:, 0])).any():
             places[timeless, 0] = likeliest_times(values[timeless], *self._training)
-            if (
-                layout.time < len(columns)
-                and columns[layout.time].values.dtype == float
-            ):  # type: ignore[operator,index]
-                column = columns[layout.time]  # type: ignore[index]
-                times = layout.origin + places[:, 0] * np.nan_to_num(
-                    layout.step, posinf=0
-                )
-                columns[layout.time] = column._replace(
-                    values=np.where(timeless, times, column.values)
-                )  # type: ignore[index]
+            columns = self._layout.with_times(columns, places)
         gaps, std = np.isnan(values), np.zeros_like(values)
         if (rows := gaps.any(axis=1)).any():
             part = values[rows], places[rows]
@@ -265,28 +255,18 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, BaseEstimator):
         return spread * np.array(draws)
 
     def _output(
-        self, X: Any, columns: list[Column], values: Array, extra: Array
+        self, X: Any, columns: list[Column], values: Array, flags: Array
     ) -> Any:
         """Put the indicators back among the other columns, in the form asked for."""
-        arrays = [column.values for column in columns] + list(extra.T * 1.0)
+        arrays = [column.values for column in columns] + list(flags.T * 1.0)
         for k, j in enumerate(self._layout.indicators):
             arrays[j] = values[:, k]
-        container = _get_output_config("transform", self)["dense"]
-        if container == "default":
+        library = _get_output_config("transform", self)["dense"]
+        if library == "default":
             return np.column_stack(arrays)
-        names = self.get_feature_names_out()[: len(arrays)].tolist()
-        cells = (a if a.dtype == float else a.tolist() for a in arrays)
-        frame = nw.from_dict(dict(zip(names, cells, strict=True)), backend=container)
-        output = frame.to_native()
-        if container == "pandas" and nw.dependencies.is_pandas_dataframe(X):
-            output.index = X.index
-        if type(output) is type(X):  # The time and the group keep their own types.
-            given = nw.from_native(X, eager_only=True)
-            kept = set(range(len(columns))) - set(self._layout.indicators)
-            series = [given[:, j].alias(names[j]) for j in kept]
-            whole = [s for s in series if not (s.dtype.is_numeric() and s.null_count())]
-            output = nw.from_native(output).with_columns(*whole).to_native()
-        return output
+        table = dict(zip(self.get_feature_names_out(), arrays, strict=False))
+        kept = set(range(len(columns))) - set(self._layout.indicators)
+        return as_frame(table, library, X, kept)
 
     def transform(self, X: Any) -> Any:
         """Return X with its gaps filled. Observed cells are unchanged."""

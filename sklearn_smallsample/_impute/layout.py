@@ -123,6 +123,16 @@ class Layout(NamedTuple):
             places[:, 1] = codes(as_labels(candidates[self.group].values), self.labels)
         return values, places
 
+    def with_times(self, columns: list[Column], places: Array) -> list[Column]:
+        """Return the columns, with the gaps of a numeric time column filled."""
+        times = self.origin + places[:, 0] * np.nan_to_num(self.step, posinf=0)
+        return [
+            c._replace(values=np.where(np.isnan(c.values), times, c.values))
+            if j == self.time and c.values.dtype == float
+            else c
+            for j, c in enumerate(columns)
+        ]
+
 
 def likeliest_times(values: Array, training: Array, places: Array) -> Array:
     """Return, for each row, the time of the training row that is most like it."""

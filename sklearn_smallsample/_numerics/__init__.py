@@ -6,5 +6,5 @@ from typing import Any
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-# Calls a function on each tuple of arguments, perhaps in parallel, and lists the results.
+# Calls a function on each tuple of arguments, maybe in parallel; lists the results.
 Run = Callable[[Callable[..., Any], list[tuple]], list[Any]]

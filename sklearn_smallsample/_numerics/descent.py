@@ -1,7 +1,7 @@
 """Mini-batch descent on half the weighted mean squared error."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -66,21 +66,21 @@ def _epoch(
     plan: Schedule,
 ) -> None:
     last, n, one = len(theta) - 1, np.uint64(len(y)), np.uint64(1)
-    start = np.uint64(0)
+    start: Any = np.uint64(0)
     while start < n:
         size = min(np.uint64(plan.batch_size), n - start)
         # A short last batch is noisier, which the automatic rate does not allow for.
         rate = plan.rate * size / plan.batch_size if plan.corrected else plan.rate
         share = rate / size
-        for k in range(size):
-            i = order[start + k]
-            residuals[k] = share * w[i] * (dot(theta, Z[i]) - y[i])
+        for row in range(size):
+            i = order[start + row]
+            residuals[row] = share * w[i] * (dot(theta, Z[i]) - y[i])
         intercept = theta[last] - rate * drift[last]
         if plan.corrected or plan.alpha:
             for j in range(len(theta)):
                 theta[j] -= rate * (drift[j] + plan.alpha * theta[j])
             theta[last] = intercept
-        k = np.uint64(0)
+        k: Any = np.uint64(0)
         while k + one + one < size:  # Three rows at a time, which is the usual batch.
             a, b, c = (
                 Z[order[start + k]],

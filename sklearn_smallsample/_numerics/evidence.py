@@ -94,11 +94,11 @@ class Objective:
         for index, field, prior, where in self.slots:
             kernel, (g, values) = kernels[index], parts[index]
             if field == "amplitude":
-                change = np.vdot(W, values)
+                change = W.ravel() @ values.ravel()
             elif prior.scatter:
                 change = kernel.gamma_gradient(self.X, W * kernel.slope(g, values))
             else:
-                change = np.vdot(W * kernel.slope(g, values), g)
+                change = (W * kernel.slope(g, values)).ravel() @ g.ravel()
             offset = theta[where] - self.centre[where]
             level = offset.sum() / len(offset)
             pull = level / (len(offset) * prior.spread**2 + prior.scatter**2)

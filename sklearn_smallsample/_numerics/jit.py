@@ -31,11 +31,12 @@ def compiled_in_place(function: Callable[..., Any]) -> Any:
 
 def helper(function: Callable[..., Any]) -> Any:
     """Compile a function that only compiled code calls, and that cannot allocate."""
-    return njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function)
+    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True}
+    return njit(**_OPTIONS, **options)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """Paste a function into its one caller, so that what it calls is compiled once less."""
+    """Paste a function into its one caller, which saves compiling it twice."""
     return njit(inline="always")(function)
 
 

@@ -32,7 +32,11 @@ class Plan(NamedTuple):
 
 
 class Pursuit:
-    """A fit in progress on some rows. Its ``size`` terms lead the arrays in ``state``."""
+    """A fit in progress. Its ``size`` terms lead the arrays in ``state``."""
+
+    residuals: Array
+    size: int
+    n_iter: int
 
     def __init__(self, X: Array, Y: Array, weights: Array, plan: Plan):
         self.plan, w = plan, weights / weights.mean()
@@ -126,7 +130,7 @@ class Pursuit:
         self._backfit()
 
     def path(self, ridge: float, bass: float) -> Iterator[int]:
-        """Yield each size: growing without ``max_terms``, and else shrinking from it."""
+        """Yield each size: growing, or shrinking from ``max_terms`` if there is one."""
         plan, (rank, n) = self.plan, self.data.X.shape
         self.settings = Settings(plan.span, bass, ridge, plan.tol)
         self.whitening = (self.data.variances + ridge) ** -0.5
@@ -146,7 +150,7 @@ class Pursuit:
         return float((self.residuals**2 @ self.data.w).sum()) / self.residuals.size
 
     def terms(self) -> Terms:
-        """Return the current model. Its largest loadings and coefficients are positive."""
+        """Return the model, with its largest loadings and coefficients positive."""
         own, values, _, betas = (array[: self.size] for array in self.state)
         (x_mean, x_scale), (y_mean, y_scale) = self.x_units, self.y_units
         directions, terms = own @ self.axes * (x_scale > 0), np.arange(self.size)

@@ -89,7 +89,7 @@ def merge_rows(X: Array, Y: Array, weights: Array) -> Rows:
 
 
 def in_blocks(function: Callable[[Array], Array], X: Array, width: int) -> Array:
-    """Apply a row-wise function that needs ``width`` numbers per row, block by block."""
+    """Apply a row-wise function that needs ``width`` numbers per row, in blocks."""
     step = max(64, 2**16 // width)
     if len(X) <= step:
         return function(X)

@@ -2,7 +2,8 @@
 
 Regression j has the covariance
 
-    sum_m g[j, m] * shared[m] + h[j] * own[j] + sum_k a[j, k] * (x_k x_k' + diag(doubt_k))
+    sum_m g[j, m] * shared[m] + h[j] * own[j]
+    + sum_k a[j, k] * (x_k x_k' + diag(doubt_k))
 
 where x_k is input k and doubt_k the variance of its uncertain entries. Each log
 variance has a normal prior. The steps are MacKay's fixed-point updates, which need no

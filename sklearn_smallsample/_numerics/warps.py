@@ -1,4 +1,4 @@
-"""Logs and roots of skewed columns and targets, which extrapolate no worse than lines."""
+"""Logs and roots of skewed columns and targets, which extrapolate like lines."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ _SHIFTS = np.geomspace(0.2, 50, 16)
 
 
 class InputWarp(NamedTuple):
-    """Standardised ln(1 + (x - low) / shift), or x itself where the shift is infinite."""
+    """Standardised ln(1 + (x - low) / shift), or x for an infinite shift."""
 
     low: Array
     shift: Array

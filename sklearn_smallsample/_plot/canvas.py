@@ -21,12 +21,12 @@ _CJK_FONTS = (
 
 
 class Display:
-    """After ``plot``, holds ``figure_``, all the ``axes_``, and the first as ``ax_``."""
+    """After ``plot``, holds ``figure_``, ``axes_``, and the first as ``ax_``."""
 
     def _canvas(
         self, ax: Any, n_rows: int = 1, n_columns: int = 1, height: float = 3.2
     ) -> Array:
-        """Return a grid of axes: new ones, the given ones, or parts of the given one."""
+        """Return a grid of axes: new, as given, or parts of the given one."""
         import matplotlib.pyplot as plt
 
         count = n_rows * n_columns

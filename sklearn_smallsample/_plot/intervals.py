@@ -43,7 +43,7 @@ class IntervalDisplay(Display):
         output: int = 0,
         ax: Any = None,
     ) -> Self:
-        """Plot a fitted model with ``predict_interval``, or a pipeline or search of one."""
+        """Plot a model with ``predict_interval``, or its pipeline or search."""
         estimator = getattr(estimator, "best_estimator_", estimator)
         if isinstance(estimator, Pipeline):
             X = estimator[:-1].transform(X) if len(estimator) > 1 else X

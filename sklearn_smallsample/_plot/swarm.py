@@ -42,7 +42,7 @@ class SwarmDisplay(Display):
     def from_estimator(
         cls, search: Any, *, params: list[str] | None = None, ax: Any = None
     ) -> Self:
-        """Plot a fitted :class:`PSOSearchCV` over ``params``: by default its first two."""
+        """Plot a fitted :class:`PSOSearchCV` over ``params``, or its first two."""
         expect(search, "_metric", "PSOSearchCV")
         results = search.cv_results_
         known = sorted({name for setting in results["params"] for name in setting})

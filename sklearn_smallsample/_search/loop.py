@@ -211,7 +211,7 @@ class PSOSearchCV(BaseSearchCV):
         task.call_on_fit_task_end(estimator=self, X=X, y=y)
         return self
 
-    def _followed(self, scores: Any) -> float:
+    def _followed(self, scores: Any) -> Any:
         """Return the score that the swarm follows, of one fit's score or scores."""
         if not isinstance(scores, dict):
             return scores
@@ -228,7 +228,8 @@ class PSOSearchCV(BaseSearchCV):
         motion = self.n_particles, self.inertia, self.c1, self.c2, self.tol
         swarm = Swarm(space.n_dimensions, rng, *motion)
         known: dict[Hashable, float] = {}
-        candidates, records, generations = [], [], []
+        candidates: list[dict] = []
+        records, generations = [], []
         search = task.subcontext("search", max_subtasks=self.n_iter)
         search.call_on_fit_task_begin(estimator=self)
         for generation in range(self.n_iter):
@@ -275,7 +276,7 @@ class PSOSearchCV(BaseSearchCV):
         )
         self._metric = "score"
         if self.multimetric_:
-            self._metric = self._followed({name: name for name in scores})  # type: ignore[assignment]
+            self._metric = self._followed({name: name for name in scores})
         means = results[f"mean_test_{self._metric}"]
         if np.isnan(means).all():
             raise ValueError(
@@ -295,7 +296,7 @@ class PSOSearchCV(BaseSearchCV):
         start = time.perf_counter()
         best.fit(*((X,) if y is None else (X, y)), **params)
         self.best_estimator_, self.refit_time_ = best, time.perf_counter() - start
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if hasattr(best, "feature_names_in_"):
             self.feature_names_in_ = best.feature_names_in_
         step.call_on_fit_task_end(estimator=self, X=X, y=y)

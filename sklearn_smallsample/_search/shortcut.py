@@ -191,7 +191,7 @@ class Shortcut:
             batch.append(base | own)
         if not self.folds:
             keep = 16 * len(splits) * _num_samples(X) ** 2 < _CACHE_BYTES
-            self.folds = [self._prepare(*split, keep) for split in splits]
+            self.folds = [self._prepare(train, test, keep) for train, test in splits]
         # Below this size, handing the work to other threads costs more than it saves.
         n_jobs = self.search.n_jobs if _num_samples(X) > 250 else 1
         outcomes = Parallel(n_jobs, prefer="threads")(
@@ -219,7 +219,7 @@ class Shortcut:
         for k, fold in enumerate(self.folds):
             _, y, weights = fold.parts[role]
             together[len(y), None if weights is None else k].append(k)
-        table = {}
+        table: dict[int, list] = {}
         for folds in together.values():
             y = np.stack([self.folds[k].parts[role][1] for k in folds], axis=1)
             own = np.stack([predictions[k][role] for k in folds], axis=1)

@@ -29,14 +29,14 @@ def _trial(fit: Callable[..., Any], X: Array, places: Array, hidden: Array) -> A
 
 
 def audit(fit: Callable[..., Any], X: Array, places: Array, run: Run) -> Audit:
-    """Hide a tenth of each column at a time, and call ``fit(X, places)`` on the rest."""
+    """Hide a tenth of each column at a time, and ``fit(X, places)`` the rest."""
     rng, folds = np.random.default_rng(0), np.full(X.shape, -1)
     for j, seen in enumerate(~np.isnan(X.T)):
         if seen.sum() > 1:
             folds[seen, j] = (rng.permutation(seen.sum()) + j) % _FOLDS
     masks = [folds == k for k in range(min(_FOLDS, 1 + _ENOUGH_ROWS // len(X)))]
-    ours, plain, std = sum(run(_trial, [(fit, X, places, mask) for mask in masks]))
+    ours, plain, std = np.sum(run(_trial, [(fit, X, places, m) for m in masks]), axis=0)
     counts = np.sum(masks, axis=(0, 1))
     errors = np.array([ours, plain]).sum(axis=1) / np.where(counts, counts, np.nan)
     telling = std > 1e-140  # A constant column is filled exactly, and says nothing.
-    return Audit(counts, *errors, ours[telling] / std[telling])  # type: ignore[call-arg]
+    return Audit(counts, errors[0], errors[1], ours[telling] / std[telling])

@@ -1,4 +1,4 @@
-"""The published imputer: an LS-SVR on kernel components of differences between years."""
+"""The published imputer: an LS-SVR on kernel components of yearly differences."""
 
 from typing import NamedTuple
 
@@ -56,7 +56,7 @@ class Samples(NamedTuple):
         )
 
     def problem(self, new: Array) -> tuple[Array, ...]:
-        """Return what no hyperparameter changes, to predict new years from near ones."""
+        """Return what predicting new years needs, apart from C and gamma."""
         distance = _RBF.geometry(*(y * self.unit for y in (new, self.years))).round(9)
         distance += 1e6 * (new[:, 1, None] != self.years[:, 1])
         anchors = np.argsort(distance, axis=1, kind="stable")[:, :_ANCHORS]
