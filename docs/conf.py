@@ -22,6 +22,7 @@ numpydoc_show_class_members = False
 sphinx_gallery_conf = {
     "examples_dirs": "examples",
     "gallery_dirs": "gallery",
+    "capture_repr": (),
     "download_all_examples": False,
     "write_computation_times": False,
 }

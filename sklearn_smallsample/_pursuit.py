@@ -75,16 +75,16 @@ class ProjectionPursuitRegressor(
 
     Attributes
     ----------
-    directions_ : ndarray of shape (n_terms_, n_features)
+    directions_ : ndarray of shape (n_terms, n_features)
         Unit directions in standardised features, the most important first.
     mean_, scale_ : ndarray of shape (n_features,)
         The standardisation.
     ridge_functions_ : list of ndarray of shape (2, n_knots)
         Each curve's knots and values, for ``numpy.interp``. On the training rows a
         curve has mean 0 and variance 1, or is 0 if nothing was left to fit.
-    ridge_slopes_ : ndarray of shape (n_terms_, 2)
+    ridge_slopes_ : ndarray of shape (n_terms, 2)
         Each curve's slope below its first knot and above its last.
-    coef_ : ndarray of shape (n_terms_,) or (n_outputs, n_terms_)
+    coef_ : ndarray of shape (n_terms,) or (n_outputs, n_terms)
         The terms' coefficients, in the units of y.
     intercept_ : float or ndarray of shape (n_outputs,)
         The mean of y.

@@ -17,7 +17,7 @@ model = small.ProjectionPursuitRegressor().fit(X, table["Balance"])
 small.RidgeFunctionDisplay.from_estimator(model, X, table["Balance"])
 
 # %%
-# The strength of concrete (Yeh's laboratory measurements) takes several terms.
+# The strength of concrete (Yeh's laboratory measurements) takes more than one term.
 table = (
     data("modeldata", "concrete").drop(columns="rownames").sample(200, random_state=0)
 )

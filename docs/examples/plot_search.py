@@ -41,5 +41,5 @@ for name, model in models.items():
     print(f"{root_mean_squared_error(y_test, predictions):6.2f}  {name}")
 
 # %%
-# The swarm settles in a long valley, where a larger C makes up for a wider kernel.
+# The swarm starts spread over the whole space, and gathers within a few generations.
 small.SwarmDisplay.from_estimator(search)

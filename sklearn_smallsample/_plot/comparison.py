@@ -9,7 +9,7 @@ from .._compare import ModelComparison, compare_models
 from .canvas import Display, literal
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ComparisonDisplay(Display):
     """Each model's score, and its difference from the best, with their intervals.
 

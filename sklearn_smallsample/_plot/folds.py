@@ -12,7 +12,7 @@ from .._split import GlobalShuffleKFold
 from .canvas import Display, literal
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class FoldErrorDisplay(Display):
     """Training and validation error of each fold, contiguous beside shuffled.
 

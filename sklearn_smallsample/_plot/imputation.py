@@ -13,7 +13,7 @@ from .canvas import Display, expect, literal
 _MAX_PANELS = 6
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ImputationDisplay(Display):
     """Observed and filled values over time, with a band on each fill.
 

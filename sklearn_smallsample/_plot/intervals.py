@@ -11,7 +11,7 @@ from .._validation import check_targets, columns
 from .canvas import Display, expect
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class IntervalDisplay(Display):
     """Predictions in rising order, with their intervals and the true values.
 

@@ -13,7 +13,7 @@ from .canvas import Display, expect, literal
 _MAX_LOADINGS = 12
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class RidgeFunctionDisplay(Display):
     """Each term's curve with its partial residuals, above its largest loadings.
 

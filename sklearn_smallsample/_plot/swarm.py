@@ -22,7 +22,7 @@ def _positions(axis: Any, name: str, values: list) -> Array:
     return positions
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SwarmDisplay(Display):
     """The best score by generation, beside where the swarm looked.
 
