@@ -1,7 +1,7 @@
 """Tables of mixed types, column by column: numbers, dates and labels."""
 
 import re
-from datetime import UTC
+from datetime import UTC, timedelta
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -35,16 +35,23 @@ class Column(NamedTuple):
 
 
 def clean(values: Any) -> Array:
-    """Return floats, or objects with every kind of missing value as None."""
+    """Return floats, or objects with every kind of missing value as None.
+
+    Durations become days.
+    """
     values = np.asarray(values)
     if values.dtype.kind in "fiub":
         return values.astype(float, copy=False)
     if values.dtype.kind == "M":
         values = values.astype("datetime64[us]")
+    if values.dtype.kind == "m":
+        return values / np.timedelta64(1, "D")
     cells = values.astype(object)
     for i, cell in enumerate(cells):
         if not isinstance(cell, str) and str(cell).lower() in ("nan", "nat", "<na>"):
             cells[i] = None
+        elif isinstance(cell, timedelta):
+            cells[i] = cell.total_seconds() / 86400
     return cells
 
 
@@ -70,12 +77,12 @@ def read_columns(X: Any, min_rows: int = 1) -> list[Column]:
     return columns
 
 
-def as_numbers(column: Column) -> Array:
+def as_numbers(column: Column, advice: str = "") -> Array:
     """Return floats with NaN for a gap. Text, dates and infinity are refused."""
     try:
         numbers = column.values.astype(float, copy=False)
     except (TypeError, ValueError):
-        refuse_text(column.values, column.label)
+        refuse_text(column.values, column.label, advice)
         raise
     refuse_cells(np.isinf(numbers), None, column.label, "infinity is not supported")
     return numbers
@@ -97,7 +104,7 @@ def _moment(value: Any) -> Any:
         return value.astimezone(UTC).replace(tzinfo=None)
     if isinstance(value, str) and (match := _QUARTER.fullmatch(value.strip())):
         return f"{match[1]}-{3 * int(match[2]) - 2:02d}"
-    return value
+    return value.removesuffix("Z") if isinstance(value, str) else value
 
 
 def as_times(column: Column) -> Array:
@@ -114,7 +121,7 @@ def as_times(column: Column) -> Array:
     return (moments - np.datetime64(0, "us")) / np.timedelta64(1, "D")
 
 
-def as_labels(values: Array) -> Array:
+def as_labels(values: Any, name: str = "A label column") -> Array:
     """Return text, with "" for a gap. 1, 1.0 and True are the same label."""
 
     def label(value: Any) -> str:
@@ -123,6 +130,10 @@ def as_labels(values: Array) -> Array:
         is_whole = isinstance(value, Number | np.bool_) and value % 1 == 0  # type: ignore[operator]
         return str(int(value)) if is_whole else str(value)
 
+    values = np.asarray(values)
+    if values.size != len(values):
+        raise ValueError(f"{name} needs one label per row, got shape {values.shape}.")
+    values = values.ravel()
     exact = values if values.dtype.kind in "iu" else clean(values)
     return np.array([label(value) for value in exact.tolist()], dtype=str)
 

@@ -9,23 +9,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import t as student
+from sklearn import get_config
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import RepeatedStratifiedKFold, check_cv
-from sklearn.utils import Tags, get_tags, indexable
+from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from ._columns import as_labels
 from ._numerics import Array
-from ._sklearn import _num_samples, _safe_split, _Scorer, validate_params
+from ._sklearn import BaseSearchCV, _num_samples, _safe_split, _Scorer, validate_params
 from ._split import GlobalShuffleKFold
 from ._tasks import runner
 from ._validation import generator
 
 _LEVEL = 0.95
 _REPEATS = 5
-_SMALLEST_FOLD = 5
-_RESPONSES = ("predict", "predict_proba", "decision_function")
+_SMALLEST_FOLD, _SMALLEST_R2_FOLD = 5, 20
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -87,32 +89,49 @@ class ModelComparison:
 class _Replay:
     """Answers a scorer with stored responses. Its X holds their positions."""
 
-    def __init__(self, estimator: Any, parts: list[dict[str, Array]]):
-        self.estimator, self.classes_ = estimator, parts[0].get("classes_")
-        for name in set(_RESPONSES).intersection(parts[0]):
-            response = partial(
-                np.concatenate([part[name] for part in parts]).take, axis=0
-            )
-            response.__name__ = name  # type: ignore[attr-defined]
-            setattr(self, name, response)
+    def __init__(self, estimator: Any, parts: list[tuple[str, Array]], y: Array):
+        self.estimator, self.classes_ = estimator, np.unique(y)
+        response = partial(np.concatenate([part[1] for part in parts]).take, axis=0)
+        response.__name__ = parts[0][0]  # type: ignore[attr-defined]
+        setattr(self, parts[0][0], response)
 
     def __sklearn_tags__(self) -> Tags:
         return get_tags(self.estimator)
 
 
-def _evaluate(estimator: Any, X: Any, y: Any, split: tuple, scorer: Any) -> Any:
-    """Fit on one split. Return the score or, without a scorer, the responses."""
-    train, test = split
-    model = clone(estimator).fit(*_safe_split(estimator, X, y, train))
-    X_test, y_test = _safe_split(estimator, X, y, test, train)
-    if scorer:
-        return scorer(model, X_test, y_test)
-    found = {
-        n: np.asarray(getattr(model, n)(X_test))
-        for n in _RESPONSES
-        if hasattr(model, n)
-    }
-    return found | {"classes_": getattr(model, "classes_", None)}
+def _takes_groups(estimator: Any) -> bool:
+    """Return whether its own inner cross-validation asks for the groups."""
+    reachable = get_config()["enable_metadata_routing"] or isinstance(
+        estimator, BaseSearchCV
+    )
+    return reachable and bool(
+        get_routing_for_object(estimator).consumes("fit", ["groups"])
+    )
+
+
+def _evaluate(
+    named: tuple, data: tuple, split: tuple, scorer: Any, pooled: bool
+) -> Any:
+    """Fit on one split. Return the score or, for a pool, the response to be scored."""
+    (name, estimator), (X, y, groups), (train, test) = named, data, split
+    params = {}
+    if groups is not None and _takes_groups(estimator):
+        params["groups"] = _safe_indexing(groups, train)
+    try:
+        model = clone(estimator).fit(*_safe_split(estimator, X, y, train), **params)
+        X_test, y_test = _safe_split(estimator, X, y, test, train)
+        if not pooled:
+            return scorer(model, X_test, y_test)
+        method = next(
+            m for m in np.atleast_1d(scorer._response_method) if hasattr(model, m)
+        )
+        response = np.asarray(getattr(model, method)(X_test))
+    except Exception as error:
+        error.add_note(f"This came from the model {name!r}.")
+        raise
+    if method == "predict_proba":  # A rare class may be absent from the training rows.
+        response = response @ (model.classes_[:, None] == np.unique(y))
+    return str(method), response
 
 
 def _pooled_scores(replay: _Replay, scorer: Any, y: Array, splits: list) -> Array:
@@ -132,9 +151,7 @@ def _splits(
 ) -> list:
     if cv is None or isinstance(cv, Integral):
         n_units = (
-            _num_samples(X)
-            if groups is None
-            else len(set(as_labels(np.asarray(groups))))
+            _num_samples(X) if groups is None else len(set(as_labels(groups, "groups")))
         )
         kind = (
             RepeatedStratifiedKFold
@@ -202,8 +219,8 @@ def compare_models(
     """Score models on the same folds, and say which differences are real.
 
     A model named "baseline" that predicts the mean, or the commonest class, is added.
-    Intervals use Nadeau and Bengio's correction for overlapping training sets. If a
-    test fold has fewer than five rows, the folds' predictions are scored together.
+    Intervals use Nadeau and Bengio's correction for overlapping training sets. Where
+    test folds are too small to score, the folds' predictions are scored together.
 
     Parameters
     ----------
@@ -212,7 +229,8 @@ def compare_models(
     X, y : array-like
         The data.
     groups : array-like of shape (n_samples,), default=None
-        Rows that must stay on one side of every split.
+        Rows that must stay on one side of every split. They also reach a search whose
+        own splitter takes groups.
     cv : int, splitter or iterable, default=None
         None is 5 folds. A number of folds is shuffled and repeated 5 times. For a
         forecast, pass ``TimeSeriesSplit``.
@@ -240,34 +258,36 @@ def compare_models(
     kinds = {is_classifier(estimator) for estimator in estimators.values()}
     if len(kinds) != 1:
         raise ValueError(
-            "estimators must hold regressors or classifiers, and not both."
+            "estimators needs one or more regressors or classifiers, and not both."
         )
+    if getattr(scoring, "__module__", "") == "sklearn_smallsample._metrics":
+        raise ValueError("scoring is a metric. Wrap it in sklearn.metrics.make_scorer.")
     classes = kinds.pop()
     baseline = "baseline"
     while baseline in estimators:
         baseline += "*"
-    models = {
-        **estimators,
-        baseline: DummyClassifier() if classes else DummyRegressor(),
-    }
     X, y, groups = indexable(X, y, groups)
+    # A commonest class that is refitted always turns against the rows held out.
+    dummy = (
+        FrozenEstimator(DummyClassifier().fit(X, y)) if classes else DummyRegressor()
+    )
+    models = {**estimators, baseline: dummy}
     splits = _splits(cv, X, y, groups, classes, random_state)
     scoring = scoring or ("accuracy" if classes else "r2")
-    scorer = check_scoring(models[baseline], scoring)
+    scorer = check_scoring(dummy, scoring)
+    own_r2 = scoring == "r2" and (cv is None or isinstance(cv, Integral))
+    smallest = _SMALLEST_R2_FOLD if own_r2 else _SMALLEST_FOLD
     # A scorer of the user's own may need the model itself, so only metrics are pooled.
-    pooled = (
-        isinstance(scorer, _Scorer) and min(len(s[1]) for s in splits) < _SMALLEST_FOLD
-    )
+    pooled = isinstance(scorer, _Scorer) and min(len(s[1]) for s in splits) < smallest
     batch = [
-        (m, X, y, s, None if pooled else scorer)
-        for m in models.values()
-        for s in splits
+        (m, (X, y, groups), s, scorer, pooled) for m in models.items() for s in splits
     ]
     outcomes, scores = iter(runner(n_jobs)(_evaluate, batch)), []
     for name, model in models.items():
         own: Any = [next(outcomes) for _ in splits]
         if pooled:
-            own = _pooled_scores(_Replay(model, own), scorer, np.asarray(y), splits)
+            truth = np.asarray(y)
+            own = _pooled_scores(_Replay(model, own, truth), scorer, truth, splits)
         if not np.isfinite(own).all():
             raise ValueError(f"The score of {name!r} is not finite on some folds.")
         scores.append(own)

@@ -59,7 +59,8 @@ class LSSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         The default is "rbf". With ``g = gamma * |x - z|**2``, "rbf" is ``exp(-g)``
         and "matern" is the Matérn 5/2 kernel of the same length scale. "linear" is
         ``x @ z`` and "poly" is ``(gamma * x @ z + coef0)**degree``. A callable takes
-        two tables and returns the matrix between their rows, as in ``SVR``.
+        two tables, standardised unless ``standardize=False``, and returns the matrix
+        between their rows.
     gamma : float, default=None
         The kernel's inverse squared width. None learns it. Used by "rbf", "matern"
         and "poly".
@@ -142,7 +143,7 @@ class LSSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         X, y, weights = self._check(X, y, sample_weight)
         rows = merge_rows(X, columns(y), weights)
         self._y_ndim, self._source = y.ndim, rows.source
-        self._position = rows.position
+        self._position, self._weights = rows.position, rows.weights
         has_gamma = self.kernel in (*RADIAL, "poly")
         with blas_threads(len(X)):
             problem = self._problem(rows)
@@ -153,6 +154,12 @@ class LSSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
                 "LSSVR's hyperparameters or robust weights did not settle. "
                 "Check the fit, or give C and gamma.",
                 ConvergenceWarning,
+                stacklevel=3,
+            )
+        if fit.outlier_share > 0.2:
+            warnings.warn(
+                f"robust=True set aside {fit.outlier_share:.0%} of the rows, too many "
+                "to be outliers. Is y skewed, or mostly one value?",
                 stacklevel=3,
             )
         self._machine, self._kernel, self.C_ = fit.machine, fit.kernel, float(fit.C)
@@ -267,7 +274,9 @@ class LSSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
         def bounds(k: Array) -> Array:
             centre, loo = machine.predict(k), machine.loo_residuals()
-            return jackknife_plus(centre, machine.influence(k), loo, confidence_level)
+            return jackknife_plus(
+                centre, machine.influence(k), loo, confidence_level, self._weights
+            )
 
         return like_target(self._apply(bounds, X), self._y_ndim)
 

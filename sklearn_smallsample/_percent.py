@@ -244,7 +244,7 @@ class SymmetricPercentLinear(LinearModel):
             with blas_threads():
                 errors = [held_out_errors(*each) for each in self._scaled()[2]]
             self._held_out = np.array(errors)
-        size = upper_bound(self._held_out, confidence_level)
+        size = upper_bound(self._held_out, confidence_level, self._rows[2])
         if (size == 1).any():
             warnings.warn(
                 "The interval is infinite: too many held-out rows have y = 0 or a "

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ._linear import LinearModel
 from ._numerics import Array
-from ._numerics.linear import Units, from_user, to_user
+from ._numerics.linear import Units, from_user, tamed, to_user
 from ._numerics.tables import moments, pooled_moments, standardise
 from ._numerics.threads import blas_threads
 from ._sklearn import StrOptions, _fit_context
@@ -180,12 +180,18 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
         theta = rng.normal(0, self.init_scale, (Y.shape[1], Z.shape[1]))
         seed = self._seed if continues else rng.integers(2**63, size=1, dtype=np.uint64)
         if stored:
+            if continues and self.standardize and self.learning_rate == "auto":
+                stored = tamed(
+                    *stored, self._units(self._seen, X.shape[1]), x_units, y_units
+                )
             theta = from_user(*stored, x_units, y_units)
         theta[:, -1] *= self.fit_intercept
         auto, batch_size = self.learning_rate == "auto", min(self.batch_size, len(X))
         if auto:
             decay = np.sqrt(1 + (n_rows - len(X) / 2) / 100) if partial else 1.0
             rate = safe_rate(Z, w, batch_size, self.alpha) / decay
+            if not (partial or self.shuffle):  # Ordered rows push one way for long.
+                rate *= min(1, 4 * batch_size / len(X))
         else:
             rate = float(self.learning_rate)
         plan = Schedule(
@@ -232,6 +238,15 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
                 f"The descent did not converge in max_iter={self.max_iter} epochs, "
                 "most often because features are nearly collinear. Raise max_iter "
                 "or alpha.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        elif not (auto or partial) and curve[-1] > 2 * min(curve) + 1e-3 * np.mean(
+            seen[2][X.shape[1] :] ** 2
+        ):
+            warnings.warn(
+                f"The loss ended at more than twice its least: learning_rate="
+                f"{self.learning_rate!r} is too large to settle.",
                 ConvergenceWarning,
                 stacklevel=4,
             )

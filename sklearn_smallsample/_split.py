@@ -117,7 +117,7 @@ class GlobalShuffleKFold(BaseCrossValidator):
         X, y, groups = indexable(X, y, groups)
         unit = np.arange(_num_samples(X))
         if groups is not None:
-            labels = as_labels(np.asarray(groups).ravel())
+            labels = as_labels(groups, "groups")
             if (labels == "").any():
                 raise ValueError("groups has a missing value; every row needs a group.")
             unit = np.unique(labels, return_inverse=True)[1]

@@ -25,7 +25,7 @@ def column_label(X: Any, position: int) -> str:
     return f"column {position if names is None else names[position]!r}"
 
 
-def refuse_text(values: Any, label: str) -> None:
+def refuse_text(values: Any, label: str, advice: str = "") -> None:
     """Raise, showing the value, if one of the values is text or a date."""
     for value in values:
         is_text = isinstance(value, str | bytes)
@@ -36,7 +36,7 @@ def refuse_text(values: Any, label: str) -> None:
                 kind = "text" if is_text else "dates"
                 raise ValueError(
                     f"{label} holds {kind}, such as {value!r}, where numbers are "
-                    "needed. Convert it to numbers or drop it."
+                    f"needed. {advice or 'Convert it to numbers or drop it.'}"
                 ) from None
 
 
@@ -47,6 +47,13 @@ def as_floats(X: Any, name: str = "X", **options: Any) -> Array:
         shaped = X.ndim == 2 or (X.ndim == 1 and not options.get("ensure_2d", True))
         if shaped and len(X) >= options.get("ensure_min_samples", 1):
             return X
+    for j, dtype in enumerate(
+        [X.dtype] if hasattr(X, "dtype") else getattr(X, "dtypes", [])
+    ):
+        # check_array would count these in their own time unit, and NaT as a number.
+        if str(dtype).lower().startswith(("date", "time", "duration")):
+            where = f"{name} {column_label(X, j)}" if hasattr(X, "columns") else name
+            raise ValueError(f"{where} holds dates or times. Convert them to numbers.")
     try:
         return check_array(X, input_name=name, **FLOATS, **options)
     except (TypeError, ValueError):

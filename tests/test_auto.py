@@ -104,3 +104,27 @@ def test_forest_arrays_predict_as_the_trees_do(data, monkeypatch):
 def test_progress(data, capsys):
     SmallSampleRegressor().set_callbacks(ProgressBar()).fit(*data)
     assert "100%" in capsys.readouterr().out
+
+
+def test_columns_that_change_between_folds(data):
+    frame = pd.DataFrame(data[0]).add_prefix("x")
+    frame["note"], frame["size"] = (
+        [None] * 39 + ["rebuilt"],
+        ["1", "2", "4"] * 13 + ["8+"],
+    )
+    frame["wait"] = pd.to_timedelta(frame.pop("x0"), unit="D")
+    assert (
+        SmallSampleRegressor().fit(frame[:30], data[1][:30]).score(frame, data[1]) > 0.9
+    )
+
+
+def test_formatted_numbers_are_not_dropped_in_silence(data):
+    frame = pd.DataFrame({"income": [f"{1000 * v:,.0f}" for v in data[1]]})
+    with pytest.raises(ValueError, match="'income' holds formatted"):
+        SmallSampleRegressor().fit(frame, data[1])
+
+
+def test_intervals_on_discrete_data(rng):
+    x = rng.integers(0, 2, (200, 1))
+    model = SmallSampleRegressor().fit(x, 2 * x[:, 0] + rng.integers(1, 4, 200))
+    assert_allclose(model.predict_interval([[0], [1]]), [[1, 3], [3, 5]], atol=0.35)

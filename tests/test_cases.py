@@ -241,3 +241,18 @@ def test_intervals_cover(estimator, rng):
     y = 10 + 2 * X[:, 0] + rng.normal(size=len(X))
     lower, upper = clone(estimator).fit(X[:150], y[:150]).predict_interval(X[150:]).T
     assert 0.83 < np.mean((lower <= y[150:]) & (y[150:] <= upper)) < 0.96
+
+
+@among(REGRESSORS, small.SmallSampleRegressor)
+def test_dates_are_not_read_as_numbers(estimator, frames, data):
+    days = np.datetime64("2020-01-01", "ms") + np.arange(40).astype("timedelta64[D]")
+    with pytest.raises(ValueError, match="'day' holds dates"):
+        clone(estimator).fit(frames.DataFrame({"day": days}), data[1])
+
+
+@among([e for e in REGRESSORS if hasattr(e, "predict_interval")])
+def test_negligible_rows_do_not_widen_intervals(estimator, data):
+    X, y = data
+    junk = np.arange(40) % 4 == 0
+    model = clone(estimator).fit(X, y + 30 * junk, np.where(junk, 1e-9, 1))
+    assert np.ptp(model.predict_interval(X), axis=1).mean() < 5

@@ -5,6 +5,8 @@ from scipy.stats import t
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
     KFold,
     LeaveOneOut,
     TimeSeriesSplit,
@@ -83,3 +85,32 @@ def test_refusals(data):
         compare_models({"a": Ridge(), "b": LogisticRegression()}, *data)
     with pytest.raises(ValueError, match="at least 2 splits"):
         compare_models(MODELS, *data, cv=[(np.arange(30), np.arange(30, 40))])
+
+
+def test_leave_one_out_baseline_is_not_always_wrong(data):
+    X, y = data[0], np.arange(40) % 2
+    for scoring in "accuracy", "roc_auc":
+        result = compare_models(
+            {"m": LogisticRegression()}, X, y, cv=LeaveOneOut(), scoring=scoring
+        )
+        assert result.to_frame().loc["baseline", "score"] == pytest.approx(0.5)
+
+
+@pytest.mark.filterwarnings("ignore:The least populated")
+def test_class_with_one_member(data):
+    y = [0] * 10 + [1] * 9 + [2]
+    assert compare_models(
+        {"m": LogisticRegression()}, data[0][:20], y, scoring="neg_log_loss"
+    ).pooled
+
+
+def test_r2_of_small_default_folds_is_pooled(data):
+    assert (
+        compare_models({"m": Ridge()}, data[0][:25], data[1][:25]).table["score_low"][0]
+        > 0.7
+    )
+
+
+def test_groups_reach_a_search(data):
+    search = GridSearchCV(Ridge(), {"alpha": [1]}, cv=GroupKFold(2))
+    assert compare_models({"s": search}, *data, groups=np.arange(40) % 8).best == "s"

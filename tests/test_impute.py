@@ -259,3 +259,35 @@ def test_variances_maximise_the_posterior(data, rng):
     stack = variances.Stack(y[None], seen[None], own[None], np.eye(40)[None], X, doubt)
     logs = variances.learn_variances(stack, *np.zeros((2, 1, 5)), np.array(2.0), 200)[0]
     assert_allclose(approx_fprime(logs, log_posterior, 1e-6), 0, atol=1e-3)
+
+
+def test_index_must_keep_its_meaning(tables):
+    frame = pd.DataFrame(tables[0], columns=["year", *"abcd"]).set_index("year")
+    imputer = KPCAImputer().fit(frame)
+    with pytest.raises(ValueError, match="index level 'year'"):
+        imputer.transform(frame.reset_index(drop=True))
+    with pytest.raises(ValueError, match="held numbers"):
+        imputer.transform(
+            frame.set_axis(pd.date_range("1990", periods=24, name="year"))
+        )
+
+
+def test_detection_prefers_years_and_notices_a_panel(panel):
+    counted = pd.concat([panel, panel[:1]]).rename_axis("id")
+    assert KPCAImputer(group="region").fit(counted).time_ == "year"
+    with pytest.warns(UserWarning, match="pass group"):
+        KPCAImputer().fit(panel.set_index(["region", "year"]))
+
+
+def test_growth_far_beyond_what_was_seen(rng):
+    truth = 100 * 1.1 ** np.arange(25) * rng.normal(1, 0.005, 25)
+    table = np.c_[range(25), np.where(np.arange(25) < 6, truth, np.nan), 2 * truth]
+    assert_allclose(KPCAImputer().fit_transform(table)[:, 1], truth, rtol=0.05)
+
+
+def test_series_of_bounds_goes_by_name(tables):
+    frame = pd.DataFrame(tables[0], columns=["year", *"abcd"])
+    filled = KPCAImputer(max_value=pd.Series({"d": -9.0, "a": 1.0})).fit_transform(
+        frame
+    )
+    assert (filled[3, 1], filled[0, 4]) == (1, -9)

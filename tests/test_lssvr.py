@@ -206,3 +206,25 @@ def test_memory_is_bounded(rng):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * 8 * 700**2
+
+
+def test_wiggly_signal_is_not_taken_for_noise(rng):
+    x = np.linspace(0, 1, 100)
+    y = np.sin(8 * np.pi * x) + 0.05 * rng.normal(size=100)
+    assert LSSVR().fit(x[:, None], y).loo_residuals_.std() < 0.1
+
+
+def test_copies_that_arise_by_chance_count(rng):
+    X = rng.integers(0, 3, (200, 2))
+    y = (X[:, 0] + rng.normal(size=200)).round()
+    model, untied = LSSVR().fit(X, y), LSSVR().fit(X, y + 1e-9 * rng.random(200))
+    assert_allclose(model.loo_residuals_, untied.loo_residuals_, atol=1e-5)
+    assert_allclose(model.dual_coef_, untied.dual_coef_, atol=1e-4)
+    rows, counts = np.unique(np.c_[X, y], axis=0, return_counts=True)
+    weighted = LSSVR().fit(rows[:, :2], rows[:, 2], 7 * counts)
+    assert_allclose(weighted.predict_interval(X), model.predict_interval(X))
+
+
+def test_robust_warns_when_it_discards_a_mode(data):
+    with pytest.warns(UserWarning, match="set aside"):
+        LSSVR(robust=True).fit(data[0], data[1] * (np.arange(40) % 4 == 0))

@@ -166,3 +166,13 @@ def test_interval_is_skewed(positive):
         model.predict_interval(positive[0]).prod(axis=1),
         model.predict(positive[0]) ** 2,
     )
+
+
+def test_zero_targets_do_not_steer():
+    model = SymmetricPercentLinear().fit(np.arange(7)[:, None], [0, 0, 0, 0, 4, 5, 6])
+    assert_allclose(model.predict([[4], [6]]), [4, 6], rtol=1e-4)
+
+
+def test_start_with_every_sign_wrong(positive):
+    X, y = positive
+    assert SymmetricPercentLinear(warm_start=True).fit(X, -y).fit(X, y).loss_ < 0.02

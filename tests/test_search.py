@@ -168,7 +168,7 @@ def test_callable_refit_classifier_and_nesting(data):
     search = PSOSearchCV(
         LogisticRegression(), {"C": loguniform(1, 9)}, refit=lambda r: 2, **SHORT
     )
-    assert values(search, "C")[2] == search.fit(X, y).best_estimator_.C
+    assert search.fit(X, y).best_params_ == {"C": values(search, "C")[2]}
     assert search.predict_proba(X).shape == (40, 2)
     assert cross_val_score(search, X, y, cv=2).mean() > 0.7
 
@@ -274,3 +274,9 @@ def test_dask_cluster(model, space, rng):
             search.set_params(n_jobs=-1).fit(X, X[:, 0] ** 3)
         assert stream.data
     assert_allclose(search.cv_results_["mean_test_score"], expected)
+
+
+def test_own_metric_gets_y_as_it_was_given(data, monkeypatch):
+    scoring = make_scorer(lambda y, p: -(y - p).std())
+    search = PSOSearchCV(LSSVR(), SPACE, scoring=scoring, **SHORT)
+    assert_equals_grid_search(search, data[0], pd.Series(data[1]), monkeypatch)

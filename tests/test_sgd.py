@@ -128,3 +128,25 @@ def test_callbacks_see_every_epoch(data):
     ]
     assert len(scores) == 10
     assert scores[0] < scores[-1] == pytest.approx(model.score(*data))
+
+
+@pytest.mark.filterwarnings("error")
+def test_ordered_rows_without_shuffling():
+    t = np.arange(300.0)
+    assert SGDLinearRegressor(shuffle=False).fit(
+        t[:, None], 2 * t
+    ).coef_ == pytest.approx([2])
+
+
+def test_rate_that_cannot_settle_warns(data):
+    with pytest.warns(ConvergenceWarning, match="learning_rate=0.7"):
+        SGDLinearRegressor(learning_rate=0.7, random_state=0).fit(*data)
+
+
+def test_column_that_spreads_out_late(rng):
+    X, y = rng.normal(size=(200, 2)), rng.normal(size=200)
+    X[:100, 1] *= 1e-4
+    model = SGDLinearRegressor(random_state=0)
+    for start in range(0, 120, 2):
+        model.partial_fit(X[start : start + 2], y[start : start + 2])
+    assert model.score(X, y) > -0.5

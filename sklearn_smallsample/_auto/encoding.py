@@ -1,5 +1,8 @@
 """From the table that a user has to complete numeric features."""
 
+import re
+from collections.abc import Hashable
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -10,58 +13,80 @@ from .._impute import KPCAImputer
 from .._numerics import Array
 from .._numerics.tables import evenly, observed_moments
 
-NUMBER, DATE = "number", "date"
+NUMBER, DATE, EMPTY = "number", "date", "empty"
+_FORMATTED = re.compile(r"[-+\d\s,./:%$€£¥]+")
 _MAX_CATEGORIES = 30
 _IMPUTER_ROWS, _IMPUTER_COLUMNS = 500, 100
 
 
-def _is_number(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True
+def _read(column: Column, kind: str) -> Array:
+    if kind == EMPTY:
+        return np.full(len(column.values), np.nan)
+    return as_times(column) if kind == DATE else as_numbers(column)
 
 
-def kind_of(column: Column, rows: Array) -> str | Array:
-    """Return NUMBER, DATE, or the sorted labels that occur in these rows."""
-    if column.values.dtype == float and not column.categorical:
-        return NUMBER
+def _read_leniently(column: Column, kind: str) -> Array:
+    """Read cell by cell, with NaN for a cell that is not of this kind."""
+    values = np.full(len(column.values), np.nan)
+    for i in range(len(values)):
+        with suppress(ValueError):
+            values[i] = _read(column._replace(values=column.values[i : i + 1]), kind)[0]
+    return values
+
+
+def kind_of(column: Column, rows: Array) -> tuple[str, bool] | Array:
+    """Return these rows' sorted labels, or else a kind and whether it was text."""
+    is_float = column.values.dtype == float
+    if is_float and not column.categorical and not np.isnan(column.values).all():
+        return NUMBER, False
     labels = np.unique(as_labels(column.values[rows]))
+    if not any(labels):
+        return EMPTY, False
     if column.categorical:
         return labels
     if column.holds_dates:
-        return DATE
-    numeric = np.mean([_is_number(label) for label in labels if label] or [True])
-    has_text = any(isinstance(value, str) for value in column.values)
+        return DATE, False
+    if not all(isinstance(value, Hashable) for value in column.values):
+        return NUMBER, False  # Reading it reports the list or dict in it.
+    distinct = column._replace(values=labels[labels != ""].astype(object))
+    is_text = any(isinstance(value, str) for value in column.values)
+    numeric = np.isfinite(_read_leniently(distinct, NUMBER)).mean()
     # A stray word among many numbers is a mistake, which reading the column reports.
-    if not has_text or numeric == 1 or (numeric > 0.8 and len(labels) > 10):
-        return NUMBER
-    try:
-        as_times(column)
-    except ValueError:
-        return labels
-    return DATE
+    if numeric == 1 or (numeric > 0.8 and len(labels) > 10):
+        return NUMBER, is_text
+    if not numeric and np.isfinite(_read_leniently(distinct, DATE)).all():
+        return DATE, is_text
+    formatted = [str(label) for label in labels if _FORMATTED.fullmatch(label)]
+    if len(formatted) > max(10, rows.sum() / 2):
+        raise ValueError(
+            f"{column.label} holds formatted numbers or dates, such as "
+            f"{formatted[0]!r}. Convert them, or make the column categorical."
+        )
+    return labels
 
 
-def as_table(columns: list[Column], kinds: list[str | Array]) -> Array:
-    """Return one number per cell: itself, its day, or its label's code."""
+def as_table(columns: list[Column], kinds: list, strict: bool) -> Array:
+    """Return one number per cell: itself, its day, or its label's code.
+
+    Unless ``strict``, new words in a column that was always text count as gaps.
+    """
     table = np.empty((len(columns[0].values), len(columns)))
     for j, (column, kind) in enumerate(zip(columns, kinds, strict=True)):
-        if isinstance(kind, str):
-            table[:, j] = as_times(column) if kind == DATE else as_numbers(column)
-        else:
+        if not isinstance(kind, tuple):
             table[:, j] = codes(as_labels(column.values), kind)
+        else:
+            read = _read_leniently if kind[1] and not strict else _read
+            table[:, j] = read(column, kind[0])
     return table
 
 
 class Encoder:
     """Expands dates and labels, and fills the gaps. It learns from distinct rows."""
 
-    def __init__(self, table: Array, kinds: list[str | Array]):
-        self.labelled = np.array([not isinstance(kind, str) for kind in kinds])
+    def __init__(self, table: Array, kinds: list):
+        self.labelled = np.array([not isinstance(kind, tuple) for kind in kinds])
         self.dates = [
-            j for j, k in enumerate(kinds) if isinstance(k, str) and k == DATE
+            j for j, k in enumerate(kinds) if isinstance(k, tuple) and k[0] == DATE
         ]
         self.one_hot = [
             OneHotEncoder(

@@ -93,7 +93,7 @@ class SmallSampleRegressor(
             self, len(given), MAX_COLUMNS, "columns", "Select or compress them first."
         )
         self._kinds = [kind_of(column, weights > 0) for column in given]
-        table = as_table(given, self._kinds)
+        table = as_table(given, self._kinds, strict=True)
         rows = merge_rows(table, columns(targets), weights)
         self._y_ndim, self._position = targets.ndim, rows.position
         self._seed = int(generator(self.random_state).integers(2**31))
@@ -139,7 +139,7 @@ class SmallSampleRegressor(
         check_is_fitted(self)
         given = read_columns(X)
         validate_data(self, X, reset=False, skip_check_array=True)
-        return as_table(given, self._kinds)
+        return as_table(given, self._kinds, strict=False)
 
     def _predict(self, table: Array) -> Array:
         with blas_threads():
@@ -157,14 +157,16 @@ class SmallSampleRegressor(
         prediction, or with the members' disagreement, as far as those errors did.
         """
         table = self._read(X)
-        Y = self._training[1]
+        _, Y, weights = self._training
         check_level(confidence_level, len(Y))
         bounds = np.empty((len(table), 2, Y.shape[1]))
         pairs = zip(self._cross_predictions(), self._predict(table), strict=True)
         for output, (held_out, new) in enumerate(pairs):
             sizes = np.abs(held_out[:, 0] - Y[:, output])
-            model = error_model(held_out[:, 1:], sizes)
-            factor = upper_bound(sizes / (held_out[:, 1:] @ model), confidence_level)
+            model = error_model(held_out[:, 1:], sizes, weights)
+            factor = upper_bound(
+                sizes / (held_out[:, 1:] @ model), confidence_level, weights
+            )
             bounds[:, :, output] = new[:, :1] + np.outer(
                 new[:, 1:] @ model, [-factor, factor]
             )

@@ -187,17 +187,17 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, BaseEstimator):
         limits[0, own] = np.where(np.fmin.reduce(values) >= 0, 0, -np.inf)
         for side, name in zip(limits, ("min_value", "max_value"), strict=True):
             given = getattr(self, name)
-            if isinstance(given, dict):
+            if hasattr(given, "items"):
                 for key, bound in given.items():
-                    side[find_column(key, columns, len(columns), f"{name}'s key")] = (
-                        bound
-                    )
+                    side[find_column(key, columns, len(columns), name)] = bound
             elif np.ndim(given) and np.shape(given) != side.shape:
                 raise ValueError(
                     f"{name} needs one value for each of {len(side)} columns."
                 )
-            elif given is not None:
-                side[:] = given
+            else:
+                side[:] = np.where(np.equal(given, None), side, given)  # type: ignore[call-overload]
+        if self.min_value is None:
+            limits[0, limits[1] < 0] = -np.inf
         for j in own:
             if not limits[0, j] <= limits[1, j]:
                 raise ValueError(
@@ -240,6 +240,8 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, BaseEstimator):
             shocks = self._shocks(*part) if draw else None
             with blas_threads():
                 mean, std[rows] = self._model.fill(*part, shocks)
+            if draw:  # Draws bounce off a bound, so that they do not pile up on it.
+                mean = 2 * mean.clip(*self._limits) - mean
             values[gaps] = mean.clip(*self._limits)[gaps[rows]]
         return columns, values, std, gaps
 

@@ -1,15 +1,22 @@
 """Which columns of a table are its time axis and its groups, and what they say."""
 
+import re
+import warnings
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import narwhals as nw
 import numpy as np
 
-from .._columns import Column, as_labels, as_numbers, as_times, clean, codes
+from .._columns import Column, as_labels, as_numbers, as_times, clean, codes, is_numeric
 from .._numerics import Array
 from .._numerics.tables import in_blocks, observed_moments, standardise
 from .._validation import refuse_cells
+
+_TIME_NAME = re.compile(
+    r"year|date|time|month|quarter|period|年|时间|日期", re.IGNORECASE
+)
+_TEXT_ADVICE = "Name it as time or group, convert it to numbers, or drop it."
 
 
 def with_index(X: Any, columns: list[Column]) -> list[Column]:
@@ -32,33 +39,41 @@ def find_column(key: Any, candidates: list[Column], n_columns: int, role: str) -
     return names.index(key)
 
 
+def _repeats(times: Array, groups: Array) -> bool:
+    """Return whether more than a few stray rows share their time and group."""
+    return len(set(zip(times, groups, strict=True))) < 0.9 * len(times)
+
+
 def _is_evenly_spaced(times: Array, groups: Array) -> bool:
     """Allow for years that are left out, as they are in a training fold."""
     distinct = np.unique(times)
-    if len(distinct) < 3 or len(set(zip(times, groups, strict=True))) < len(times):
+    if len(distinct) < 3 or np.isnan(distinct[-1]) or _repeats(times, groups):
         return False
     steps = np.diff(distinct) / np.diff(distinct).min()
     is_whole = np.abs(steps - steps.round()).max() < 0.02
     return bool(is_whole and steps.mean() < (2 if len(distinct) >= 8 else 1.02))
 
 
-def _detect_time(
-    candidates: list[Column], n_columns: int, group: Any, labels: Array
-) -> Any:
-    options = [(j, c) for j, c in enumerate(candidates) if j != group]
-    for j, column in options:
-        is_named_number = column.name is not None and column.values.dtype == float
-        if j >= n_columns and (is_named_number or column.holds_dates):
-            return j
-    for j, column in options:
+def _detect_time(candidates: list[Column], n: int, group: Any, labels: Array) -> Any:
+    """Prefer dates and what is named like time, then the index, then the first."""
+    found = []
+    for j, column in enumerate(candidates):
+        if j == group:
+            continue
         if column.holds_dates:
-            return j
-    for j, column in options:
-        if j < n_columns:
-            times = as_numbers(column)
-            if not np.isnan(times).any() and _is_evenly_spaced(times, labels):
-                return j
-    return None
+            qualifies = True
+        elif j >= n:
+            qualifies = column.name is not None and column.values.dtype == float
+        else:
+            qualifies = _is_evenly_spaced(as_numbers(column, _TEXT_ADVICE), labels)
+        if qualifies:
+            is_plain = column.holds_dates or _TIME_NAME.search(str(column.name))
+            found.append((not is_plain, j < n, not column.holds_dates, j))
+    return min(found)[-1] if found else None
+
+
+def _signature(column: Column) -> tuple:
+    return column.name, "numbers" if is_numeric(column) else "dates or text"
 
 
 class Layout(NamedTuple):
@@ -70,6 +85,7 @@ class Layout(NamedTuple):
     origin: float
     step: float
     labels: Array
+    signatures: dict[int, tuple]  # What the time and an index level must look like.
 
     @classmethod
     def of(
@@ -84,7 +100,7 @@ class Layout(NamedTuple):
             refuse_cells(
                 labels == "", None, candidates[group].label, "a row has no group"
             )
-        if time == "auto":
+        if detects := time == "auto":
             time = _detect_time(candidates, n, group, labels)
         elif time is not None:
             time = find_column(time, candidates, n, "time")
@@ -97,26 +113,39 @@ class Layout(NamedTuple):
             refuse_cells(
                 np.isnan(times), None, candidates[time].label, "a row has no time"
             )
+            if detects and _repeats(times, labels):
+                warnings.warn(
+                    f"The time axis {name!r} repeats. If X is a panel, pass group; "
+                    "otherwise pass time to confirm it.",
+                    stacklevel=4,
+                )
             if len(distinct := np.unique(times)) > 1:
                 origin = float(distinct[0] + np.ptp(distinct) / 2)
                 step = float(np.median(np.diff(distinct)))
         indicators = [j for j in range(n) if j not in (time, group)]
-        return cls(time, group, indicators, origin, step, np.unique(labels)), name
+        watched = [j for j in (time, group) if j is not None and (j == time or j >= n)]
+        signatures = {j: _signature(candidates[j]) for j in watched}
+        return cls(
+            time, group, indicators, origin, step, np.unique(labels), signatures
+        ), name
 
     def read(self, X: Any, columns: list[Column]) -> tuple[Array, Array]:
         """Return the indicators and the places. A row without a time has NaN for it."""
         values = np.empty((len(columns[0].values), len(self.indicators)))
         for k, j in enumerate(self.indicators):
-            values[:, k] = as_numbers(columns[j])
-        places, furthest = (
-            np.zeros((len(values), 2)),
-            max(self.time or 0, self.group or 0),
+            values[:, k] = as_numbers(columns[j], _TEXT_ADVICE)
+        places, n = np.zeros((len(values), 2)), len(columns)
+        candidates = (
+            with_index(X, columns) if max(self.signatures, default=0) >= n else columns
         )
-        candidates = with_index(X, columns) if furthest >= len(columns) else columns
-        if furthest >= len(candidates):
-            raise ValueError(
-                "The time or the group was in the index in fit, and X has none."
-            )
+        for j, (name, kind) in self.signatures.items():
+            found = candidates[j] if j < len(candidates) else None
+            if not found or (j >= n and found.name != name):
+                raise ValueError(
+                    f"X needs the index level {name!r} that it had in fit."
+                )
+            if _signature(found)[1] != kind and any(as_labels(found.values[:99])):
+                raise ValueError(f"{name!r} held {kind} in fit, and must do so here.")
         if self.time is not None:
             places[:, 0] = (as_times(candidates[self.time]) - self.origin) / self.step
         if self.group is not None:

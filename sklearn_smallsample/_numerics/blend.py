@@ -17,10 +17,10 @@ def blend_weights(errors: Array, row_weights: Array) -> Array:
     size = np.abs(errors).mean(axis=1)
     if not size.any():
         return np.full(count, 1 / count)
+    row_weights = row_weights / row_weights.mean()
+    typical = row_weights @ size / n
     # Rows that every model misses by far would otherwise decide alone.
-    errors = (
-        errors / size.mean() * np.sqrt(row_weights / (1 + size / size.mean()))[:, None]
-    )
+    errors = errors / typical * np.sqrt(row_weights / (1 + size / typical))[:, None]
     losses = (errors**2).mean(axis=0) + 1e-20
     prior = (losses.min() / losses) ** (0.2 * np.sqrt(n))
     prior = prior / prior.sum() + 1e-9
@@ -34,7 +34,7 @@ def blend_weights(errors: Array, row_weights: Array) -> Array:
     return weights / weights.sum()
 
 
-def error_model(clues: Array, sizes: Array) -> Array:
+def error_model(clues: Array, sizes: Array, weights: Array) -> Array:
     """Return non-negative c such that ``clues @ c`` is the typical size of an error.
 
     The first clue is a constant. The fit is Laplace's maximum likelihood, with a prior
@@ -42,13 +42,14 @@ def error_model(clues: Array, sizes: Array) -> Array:
     """
     if not sizes.any():
         return np.eye(clues.shape[1])[0] * 1e-300
-    typical = clues.mean(axis=0)
-    per_clue = sizes.mean() / np.where(typical > 0, typical, np.inf)
-    clues, sizes = clues * per_clue / sizes.mean(), sizes / sizes.mean()
+    w = weights / weights.mean()
+    typical, mean_size = w @ clues / len(w), w @ sizes / len(w)
+    per_clue = mean_size / np.where(typical > 0, typical, np.inf)
+    clues, sizes = clues * per_clue / mean_size, sizes / mean_size
     prior = np.r_[3.0, np.ones(clues.shape[1] - 1)]
     shares = prior / prior.sum()
     for _ in range(100):
         scale = clues @ shares
-        wanted = shares * (sizes / scale**2 @ clues) + prior
-        shares = np.sqrt(shares * wanted / (1 / scale @ clues + prior.sum()))
+        wanted = shares * (w * sizes / scale**2 @ clues) + prior
+        shares = np.sqrt(shares * wanted / (w / scale @ clues + prior.sum()))
     return shares * per_clue

@@ -12,9 +12,10 @@ import numpy as np
 from scipy.optimize import minimize
 
 from . import Array
-from .kernels import Kernel
+from .kernels import RADIAL, Kernel
 from .machine import solve
 
+_FEW_FEATURES = 8
 _REACH = 16.0  # How far a log parameter may move from its prior median.
 
 
@@ -40,7 +41,6 @@ class Learned(NamedTuple):
     """The most probable kernels."""
 
     kernels: list[Kernel]
-    log_posterior: float
     converged: bool
 
 
@@ -71,7 +71,14 @@ class Objective:
             kernels[index] = replace(kernels[index], **{field: value})  # type: ignore[arg-type]
         return kernels
 
-    def __call__(self, theta: Array) -> tuple[float, Array]:
+    def _evaluate(self, theta: Array) -> tuple[float, Array, tuple | None]:
+        """Return the value, the prior's gradient, and what the rest of it needs."""
+        pull = theta - self.centre
+        for *_, prior, where in self.slots:
+            offset = pull[where]
+            level = offset.sum() / len(offset)
+            shared = level / (len(offset) * prior.spread**2 + prior.scatter**2)
+            pull[where] = shared + (offset - level) / (prior.scatter or 1.0) ** 2
         kernels, parts = self.kernels(theta), []
         K = np.zeros((len(self.Y), len(self.Y)))
         for term, kernel in zip(self.terms, kernels, strict=True):
@@ -84,13 +91,31 @@ class Objective:
         try:
             machine = solve(K, self.noise, self.Y)
         except np.linalg.LinAlgError:
-            return 1e10, np.zeros_like(theta)
+            return 1e10, np.zeros_like(theta), None
+        value = pull @ (theta - self.centre) / 2 - machine.log_evidence().sum()
+        return value, pull, (machine, kernels, parts)
+
+    def best_start(self) -> Array:
+        """Try narrower kernels too: to a wide one, a wiggly signal is noise."""
+        narrowing = np.zeros_like(self.start)
+        for index, field, prior, where in self.slots:
+            is_radial = self.terms[index].kernel.name in RADIAL
+            narrowing[where] = field == "gamma" and is_radial and prior.spread > 0
+        if self.X.shape[1] > _FEW_FEATURES or not narrowing.any():
+            return self.start
+        starts = [self.start + 2.5 * step * narrowing for step in range(4)]
+        return min(starts, key=lambda theta: self._evaluate(theta)[0])
+
+    def __call__(self, theta: Array) -> tuple[float, Array]:
+        value, gradient, solved = self._evaluate(theta)
+        if solved is None:
+            return value, gradient
+        machine, kernels, parts = solved
         # The evidence falls by sum(W * dK) / 2 per output when K moves by dK.
         n_outputs = self.Y.shape[1]
         dual = machine.dual / np.sqrt(machine.scale * n_outputs)
         W = machine.precision()
         W -= np.dot(dual, dual.T.copy())
-        value, gradient = -machine.log_evidence().sum(), np.empty_like(theta)
         for index, field, prior, where in self.slots:
             kernel, (g, values) = kernels[index], parts[index]
             if field == "amplitude":
@@ -99,13 +124,7 @@ class Objective:
                 change = kernel.gamma_gradient(self.X, W * kernel.slope(g, values))
             else:
                 change = (W * kernel.slope(g, values)).ravel() @ g.ravel()
-            offset = theta[where] - self.centre[where]
-            level = offset.sum() / len(offset)
-            pull = level / (len(offset) * prior.spread**2 + prior.scatter**2)
-            if prior.scatter:
-                pull += (offset - level) / prior.scatter**2
-            value += (pull * offset).sum() / 2
-            gradient[where] = n_outputs * change / 2 + pull
+            gradient[where] += n_outputs * change / 2
         return value, gradient
 
 
@@ -117,7 +136,7 @@ def learn(
     Y = (Y - Y[0])[:, reach > 0] / reach[reach > 0]
     objective = Objective(terms, X, noise, Y)
     if not (Y.size and objective.slots):
-        return Learned([term.kernel for term in terms], 0.0, True)
+        return Learned([term.kernel for term in terms], True)
     # L-BFGS-B's first step is as long as the gradient, which grows with the data.
     unit = Y.size / 8
 
@@ -127,11 +146,10 @@ def learn(
 
     result = minimize(
         scaled,
-        objective.start,
+        objective.best_start(),
         jac=True,
         method="L-BFGS-B",
         bounds=objective.centre[:, None] + [-_REACH, _REACH],
         options={"gtol": tol / unit, "ftol": 1e-3 * tol / unit, "maxls": 8},
     )
-    log_posterior = -result.fun * unit - (len(Y) - 1) * np.log(reach[reach > 0]).sum()
-    return Learned(objective.kernels(result.x), log_posterior, result.status != 1)
+    return Learned(objective.kernels(result.x), result.status != 1)

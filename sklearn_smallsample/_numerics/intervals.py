@@ -12,16 +12,23 @@ def rows_needed(level: float) -> int:
     return math.ceil(level / (1 - level) - 1e-9)
 
 
-def upper_bound(scores: Array, level: float) -> Array:
+def upper_bound(scores: Array, level: float, weights: Array | None = None) -> Array:
     """Return what a further score stays under with this chance, along the last axis."""
     n = scores.shape[-1]
-    if n < rows_needed(level):
+    if n < rows_needed(level) or not n:
         return np.full(scores.shape[:-1], np.inf)
-    rank = min(max(math.ceil(level * (n + 1) - 1e-9), 1), n) - 1
-    return np.partition(scores, rank, axis=-1)[..., rank]
+    if weights is None or weights.min() == weights.max():
+        rank = min(max(math.ceil(level * (n + 1) - 1e-9), 1), n) - 1
+        return np.partition(scores, rank, axis=-1)[..., rank]
+    share, order = weights / weights.sum(), scores.argsort(axis=-1)
+    wanted = min(level * (1 + share @ share), 1 - 1e-6) - 1e-9
+    ranks = (share[order].cumsum(axis=-1) < wanted).sum(axis=-1, keepdims=True)
+    return np.take_along_axis(scores, np.take_along_axis(order, ranks, -1), -1)[..., 0]
 
 
-def jackknife_plus(centre: Array, influence: Array, loo: Array, level: float) -> Array:
+def jackknife_plus(
+    centre: Array, influence: Array, loo: Array, level: float, weights: Array
+) -> Array:
     """Return jackknife+ bounds for a linear smoother, of shape (n, 2, n_outputs).
 
     Leaving row i out moves a prediction by -influence[:, i] * loo[i].
@@ -29,6 +36,6 @@ def jackknife_plus(centre: Array, influence: Array, loo: Array, level: float) ->
     bounds = np.empty((len(centre), 2, loo.shape[1]))
     for output, residuals in enumerate(loo.T):
         moved, size = influence * residuals, np.abs(residuals)
-        bounds[:, 0, output] = -upper_bound(size + moved, level)
-        bounds[:, 1, output] = upper_bound(size - moved, level)
+        bounds[:, 0, output] = -upper_bound(size + moved, level, weights)
+        bounds[:, 1, output] = upper_bound(size - moved, level, weights)
     return bounds + centre[:, None]

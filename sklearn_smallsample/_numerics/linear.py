@@ -43,3 +43,16 @@ def from_user(coef: Array, intercept: Array, x: Units, y: Units) -> Array:
     """Undo ``to_user``."""
     theta = np.column_stack([coef * x.scale, intercept + coef @ x.shift - y.shift])
     return theta * reciprocal(y.scale)[:, None]
+
+
+def tamed(
+    coef: Array, intercept: Array, old: tuple[Units, Units], x: Units, y: Units
+) -> tuple[Array, Array]:
+    """Shrink a coefficient that would be huge now that its column has spread out.
+
+    It was learned while the column hardly varied. The prediction at the old mean stays.
+    """
+    before = np.abs(from_user(coef, intercept, *old)[:, :-1])
+    limit = np.maximum(1.1 * before, 0.3) * y.scale[:, None] * reciprocal(x.scale)
+    kept = coef.clip(-limit, limit)
+    return kept, intercept + (coef - kept) @ old[0].shift

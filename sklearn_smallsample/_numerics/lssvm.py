@@ -33,6 +33,7 @@ class Fit(NamedTuple):
     kernel: Kernel
     C: float
     converged: bool
+    outlier_share: float
 
 
 def _term(problem: Problem, C: float | None, learn_gamma: bool, ard: bool) -> Term:
@@ -69,11 +70,17 @@ def _solve(problem: Problem, term: Term | None, C: float, trust: Array) -> Fit:
         if values is not None:
             term = replace(term, values=values[np.ix_(rows, rows)])
         noise = weights.mean() / (weights * trust)
-        (kernel,), _, converged = learn([term], X[rows], noise[rows], Y[rows])
+        (kernel,), converged = learn([term], X[rows], noise[rows], Y[rows])
         C = C or kernel.amplitude / weights.mean()
         kernel = replace(kernel, amplitude=1.0)
     K = gram([kernel], X) if values is None else values.copy()
-    return Fit(solve(K, 1 / (C * weights * trust), Y), kernel, C, converged)
+    return Fit(
+        solve(K, 1 / (C * weights * trust), Y),
+        kernel,
+        C,
+        converged,
+        (trust < 0.5).mean(),
+    )
 
 
 def _trust(fit: Fit, weights: Array, trust: Array) -> Array:

@@ -76,7 +76,9 @@ class Problem:
             if not self.ridge.any():  # A second pass wins back what rounding lost.
                 plain += self.Q @ (self.share * (self.target - plain @ self.Q))
             return plain[None]
-        points[3] = self.Q @ self.share * np.sort(self.target)[len(self.target) // 2]
+        # Not the median of all rows: at exactly 0, the loss has a spike and no slope.
+        levels = np.sort(self.target[self.y != 0] if self.y.any() else self.target)
+        points[3] = self.Q @ self.share * levels[len(levels) // 2]
         if self.loss.log:
             return points[2:]
         size = np.abs(self.y) + self.loss.epsilon
@@ -183,6 +185,8 @@ def minimise(
         points = (
             np.vstack([resumed, points]) if looks_on and solver == "auto" else resumed
         )
+    if method.max_iter and len(points) == 1 and problem.objective(points[0]) > 0.99:
+        points = problem.starts("auto")  # With every sign wrong, the loss is flat.
     if solver == "auto" or not method.max_iter:
         return newton(problem, points, *limits)
     start = points[problem.objective(points).argmin()]

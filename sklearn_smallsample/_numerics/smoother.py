@@ -54,7 +54,8 @@ def sort_rows(x: Array, y: Array, order: Array, scratch: Array) -> None:
             row, j = order[i], i
             while j >= gap:
                 other = order[np.uint64(j - gap)]
-                if x[other] < x[row] or (x[other] == x[row] and y[other] <= y[row]):
+                is_first = y[other] < y[row] or (y[other] == y[row] and other < row)
+                if x[other] < x[row] or (x[other] == x[row] and is_first):
                     break
                 order[np.uint64(j)] = other
                 j -= gap

@@ -8,6 +8,7 @@ import numpy as np
 from . import Array
 
 EPS = float(np.finfo(float).eps)
+_MAX_COPIES = 2000
 
 
 def moments(X: Array, weights: Array) -> tuple[Array, Array]:
@@ -68,11 +69,30 @@ class Rows(NamedTuple):
     position: Array  # For each input row, its position here; -1 at zero weight.
 
 
+def _chance_copies(X: Array, Y: Array, weights: Array) -> Array:
+    """Return how many observations each distinct row stands for.
+
+    That is 1, unless y takes few values and the same X often recurs with another y, as
+    with ratings by category. Whole weights then count independent observations.
+    """
+    counts, n = weights.round(), len(X)
+    if (
+        np.ptp(weights) > 0
+        and np.abs(weights / np.maximum(counts, 1) - 1).max() < 1e-9
+        and (n < 20 or len(np.unique(row_keys(Y))) <= 0.75 * n)
+        and len(np.unique(row_keys(X))) <= 0.9 * n
+    ):
+        counts /= np.gcd.reduce(counts.astype(np.int64))
+        return np.ceil(counts * min(1, _MAX_COPIES / counts.sum())).astype(int)
+    return np.ones(n, int)
+
+
 def merge_rows(X: Array, Y: Array, weights: Array) -> Rows:
     """Merge identical rows, adding their weights.
 
     A fit on the result cannot depend on row order, treats a weight of 2 as two
     copies, and never finds the copy of a held-out row among the training rows.
+    Only where copies arise by chance do they stay separate observations.
     """
     kept = np.flatnonzero(weights)
     source = kept[np.argsort(Y[kept, 0])]
@@ -84,7 +104,10 @@ def merge_rows(X: Array, Y: Array, weights: Array) -> Rows:
     keys = row_keys(np.hstack([Y, X])[kept])
     _, first, position[kept] = np.unique(keys, return_index=True, return_inverse=True)
     source = kept[first]
-    merged = np.bincount(position[kept], weights[kept])
+    merged: Array = np.bincount(position[kept], weights[kept])
+    copies = _chance_copies(X[source], Y[source], merged)
+    position[kept] = (copies.cumsum() - copies)[position[kept]]
+    source, merged = source.repeat(copies), (merged / copies).repeat(copies)
     return Rows(X[source], Y[source], merged, source, position)
 
 

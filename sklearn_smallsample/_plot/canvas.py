@@ -33,12 +33,12 @@ class Display:
         if ax is None:
             size = max(6.4, 3.8 * n_columns), height * n_rows
             ax = plt.subplots(n_rows, n_columns, figsize=size, layout="constrained")[1]
-        elif count > 1 and isinstance(ax, plt.Axes):
+        elif count > 1 and isinstance(ax, plt.Axes) and ax.get_subplotspec():
             ax.set_axis_off()
             ax = ax.get_subplotspec().subgridspec(n_rows, n_columns).subplots()  # type: ignore[union-attr]
         if np.size(ax) != count:
             raise ValueError(
-                f"ax must be one Axes or {count} of them, got {np.size(ax)}."
+                f"ax must be one subplot or {count} of them, got {np.size(ax)}."
             )
         self.axes_ = np.reshape(ax, (n_rows, n_columns))
         self.ax_ = self.axes_[0, 0]

@@ -62,7 +62,6 @@ class FoldErrorDisplay(Display):
     def plot(self, ax: Any = None) -> Self:
         """Draw on new axes, on two given ones, or within a given one."""
         left, right = self._canvas(ax, 1, 2)[0]
-        right.sharey(left)
         for panel, errors, title in (
             (left, self.contiguous, "Contiguous"),
             (right, self.shuffled, "Shuffled"),
@@ -75,6 +74,9 @@ class FoldErrorDisplay(Display):
                 xlabel="Fold",
                 xticks=folds,
             )
+        ends = *left.get_ylim(), *right.get_ylim()
+        for panel in left, right:
+            panel.set_ylim(min(ends), max(ends))
         left.set_ylabel(self.score_name, **literal())
         right.legend()
         return self

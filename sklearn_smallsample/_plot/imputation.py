@@ -75,6 +75,7 @@ class ImputationDisplay(Display):
             : min(np.count_nonzero(counts) or 1, _MAX_PANELS)
         ]
         if columns is not None:
+            columns = [columns] if isinstance(columns, str) else columns
             positions = [
                 find_column(key, given, len(given), "columns") for key in columns
             ]

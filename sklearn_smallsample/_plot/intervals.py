@@ -44,10 +44,12 @@ class IntervalDisplay(Display):
         ax: Any = None,
     ) -> Self:
         """Plot a model with ``predict_interval``, or its pipeline or search."""
-        estimator = getattr(estimator, "best_estimator_", estimator)
-        if isinstance(estimator, Pipeline):
-            X = estimator[:-1].transform(X) if len(estimator) > 1 else X
-            estimator = estimator[-1]
+        while isinstance(estimator, Pipeline) or hasattr(estimator, "best_estimator_"):
+            if isinstance(estimator, Pipeline):
+                X = estimator[:-1].transform(X) if len(estimator) > 1 else X
+                estimator = estimator[-1]
+            else:
+                estimator = estimator.best_estimator_
         expect(estimator, "predict_interval", "model with predict_interval")
         bounds = estimator.predict_interval(X, confidence_level=confidence_level)
         truth = None if y is None else columns(check_targets(X, y, None)[0])[:, output]

@@ -13,13 +13,17 @@ from .canvas import Display, expect, literal
 def _positions(axis: Any, name: str, values: list) -> Array:
     """Label an axis for a parameter's values, and return where they go on it."""
     axis.set_label_text(name, **literal())
-    if all(isinstance(v, Real) and not isinstance(v, bool) for v in values):
-        if min(values) > 0 and max(values) > 100 * min(values):
+    numbers = [v for v in values if isinstance(v, Real) and not isinstance(v, bool)]
+    if len(numbers) == len(values) or len(set(numbers)) > 12:
+        # Among many numbers, a candidate without one is left out.
+        points = np.array([v if isinstance(v, Real) else np.nan for v in values], float)
+        if np.nanmax(points) > 100 * np.nanmin(points) > 0:
             axis.axes.set(**{f"{axis.axis_name}scale": "log"})
-        return np.array(values, dtype=float)
-    labels, positions = np.unique([str(v) for v in values], return_inverse=True)
+        return points
+    ordered = [*map(str, sorted(numbers)), *sorted(map(str, values))]
+    labels = list(dict.fromkeys(ordered))
     axis.set_ticks(range(len(labels)), labels, **literal())
-    return positions
+    return np.array([labels.index(str(value)) for value in values])
 
 
 @dataclass(eq=False, repr=False)
@@ -46,7 +50,7 @@ class SwarmDisplay(Display):
         expect(search, "_metric", "PSOSearchCV")
         results = search.cv_results_
         known = sorted({name for setting in results["params"] for name in setting})
-        names = params or known[:2]
+        names = [params] if isinstance(params, str) else params or known[:2]
         if not (1 <= len(names) <= 2 and set(names) <= set(known)):
             raise ValueError(f"params must be one or two of {known}, got {names}.")
         values = {

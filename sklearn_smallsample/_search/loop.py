@@ -24,9 +24,9 @@ from .._validation import COUNT, NON_NEGATIVE, POSITIVE, generator
 from .shortcut import Record, Shortcut
 from .space import Space
 
-_NO_SCORE = (
-    "No candidate has a defined score, so there is no best one. R² is undefined on "
-    "a test fold of one row, as in leave-one-out: use "
+_NO_SCORE = "No candidate has a defined score, so there is no best one."
+_SINGLE_ROWS = (
+    "R² is undefined on a test fold of one row, as in leave-one-out: use "
     "scoring='neg_mean_squared_error', or fewer folds."
 )
 
@@ -243,7 +243,7 @@ class PSOSearchCV(BaseSearchCV):
                 means = np.reshape(scores, (len(new), -1)).mean(axis=1)
                 all_fitted = not any(record["fit_error"] for record in batch)
                 if single_rows and all_fitted and np.isnan(means).all() and not known:
-                    raise ValueError(_NO_SCORE)
+                    raise ValueError(f"{_NO_SCORE} {_SINGLE_ROWS}")
                 known.update(zip(new, means, strict=True))
                 candidates += new.values()
                 records += batch
@@ -279,9 +279,7 @@ class PSOSearchCV(BaseSearchCV):
             self._metric = self._followed({name: name for name in scores})
         means = results[f"mean_test_{self._metric}"]
         if np.isnan(means).all():
-            raise ValueError(
-                f"{_NO_SCORE} Otherwise, set error_score='raise' to see why."
-            )
+            raise ValueError(f"{_NO_SCORE} Set error_score='raise' to see why.")
         if self.refit or not self.multimetric_:
             self.best_index_ = self._select_best_index(
                 self.refit, self._metric, results

@@ -39,10 +39,12 @@ class _Metric(NamedTuple):
     sign: int
     options: dict[str, Any]
 
-    def __call__(self, y: Array, predictions: Array, weights: Array | None) -> Array:
+    def __call__(
+        self, targets: list, predictions: Array, weights: Array | None
+    ) -> Array:
         """Score predictions of shape (n, n_folds, n_candidates, n_outputs).
 
-        y has shape (n, n_folds) or (n, n_folds, n_outputs).
+        ``targets`` holds each fold's y as the user gave it.
         """
         options = self.options | ({} if weights is None else {"sample_weight": weights})
         shape = predictions.shape
@@ -51,6 +53,7 @@ class _Metric(NamedTuple):
         known = self.function.__module__.startswith("sklearn")
         averages = "multioutput" in signature(self.function).parameters
         if known and averages and "multioutput" not in options:
+            y = np.stack([np.asarray(each, dtype=float) for each in targets], axis=1)
             truth = np.broadcast_to(y.reshape(*shape[:2], 1, -1), shape)
             pair = columns(truth), columns(predictions)
             scores = self.function(*pair, multioutput="raw_values", **options)
@@ -58,7 +61,9 @@ class _Metric(NamedTuple):
             return self.sign * scores.reshape(shape[1:]).mean(axis=2)
         scores = [
             self.function(
-                y[:, k], predictions[:, k, i].reshape(y[:, k].shape), **options
+                targets[k],
+                predictions[:, k, i].reshape(np.shape(targets[k])),
+                **options,
             )
             for k, i in np.ndindex(shape[1:3])
         ]
@@ -174,7 +179,7 @@ class Shortcut:
         parts = {
             role: (
                 finite_floats(transform(_safe_indexing(X, rows))),
-                finite_floats(_safe_indexing(y, rows), "y", ensure_2d=False),
+                _safe_indexing(y, rows),
                 weights(self.score_weights, rows),
             )
             for role, rows in roles.items()
@@ -221,7 +226,7 @@ class Shortcut:
             together[len(y), None if weights is None else k].append(k)
         table: dict[int, list] = {}
         for folds in together.values():
-            y = np.stack([self.folds[k].parts[role][1] for k in folds], axis=1)
+            y = [self.folds[k].parts[role][1] for k in folds]
             own = np.stack([predictions[k][role] for k in folds], axis=1)
             weights = self.folds[folds[0]].parts[role][2]
             scores = np.stack(

@@ -38,5 +38,5 @@ def audit(fit: Callable[..., Any], X: Array, places: Array, run: Run) -> Audit:
     ours, plain, std = np.sum(run(_trial, [(fit, X, places, m) for m in masks]), axis=0)
     counts = np.sum(masks, axis=(0, 1))
     errors = np.array([ours, plain]).sum(axis=1) / np.where(counts, counts, np.nan)
-    telling = std > 1e-140  # A constant column is filled exactly, and says nothing.
+    telling = std > 0  # A constant column is filled exactly, and says nothing.
     return Audit(counts, errors[0], errors[1], ours[telling] / std[telling])

@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import Array
+from .joint import Joint
 from .members import Member, Queries, Regressions, inputs_of
-from .places import place_kernels
+from .places import place_kernels, run_lengths
 
 _SWEEPS = 2
+# The learned variances are uncertain too, which tells more the longer a gap is.
+_RUN_POWER = 0.15
 _SHARPNESS = 1.5  # Members' errors are correlated, so the surest deserves extra weight.
 
 
@@ -19,6 +22,7 @@ class Ensemble(NamedTuple):
     places: Array
     mean: Array
     variance: Array
+    joint: Joint | None
     plain: list[Member]
     full: list[Member]
 
@@ -36,17 +40,18 @@ class Ensemble(NamedTuple):
         models = self.regressions(self.plain + self.full)
         plain, full = models[: len(self.plain)], models[len(self.plain) :]
         mean, std = np.empty((2, *X.shape))
+        caution = run_lengths(self.X, self.places, places) ** _RUN_POWER
         step = max(len(self.X), 2**20 // len(self.X))
         for start in range(0, len(X), step):
             rows = slice(start, start + step)
             estimates = Estimates(self, plain, X[rows], places[rows])
             for _ in range(_SWEEPS):
                 estimates.sweep(full)
-            std[rows] = np.sqrt(estimates.variance)
+            std[rows] = np.sqrt(estimates.variance) * caution[rows]
             if shocks is not None:
-                estimates.draw(full, shocks[rows])
+                estimates.draw(full, shocks[rows] * caution[rows])
             mean[rows] = estimates.mean
-        return mean, std
+        return mean, np.where(std > 1e-140, std, 0.0)  # Less is only the guard below.
 
 
 class Estimates:
@@ -67,6 +72,10 @@ class Estimates:
         self.plain = {
             j: self._opinions(j, plain, inputs, rows) for j, rows in self.gaps.items()
         }
+        if ensemble.joint:
+            mean, variance = ensemble.joint.fill(X)
+            for j, rows in self.gaps.items():
+                self.plain[j].append((mean[rows, j], variance[rows, j], False))
         self.sweep([])
 
     def _inputs(self, models: list[Regressions], rows: Array | slice) -> list[tuple]:

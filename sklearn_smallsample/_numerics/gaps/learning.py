@@ -9,6 +9,7 @@ from ..kernels import cross
 from ..tables import evenly, observed_moments, reciprocal
 from ..variances import Stack, learn_variances
 from .ensemble import Ensemble, Estimates
+from .joint import fit_joint
 from .members import Member, inputs_of, nonlinear, scaled
 from .places import TREND, place_kernels, span_of, typical_steps
 
@@ -111,7 +112,9 @@ def _focused(member: Member) -> Member:
 def fit_ensemble(X: Array, places: Array, n_components: float, run: Run) -> Ensemble:
     """Learn from distinct rows that are sorted by group and time."""
     blanks = [_blank(X, places, log) for log in (False, True)]
-    ensemble = Ensemble(X, places, X, X, [], [])
+    # The joint model takes rows for independent, which years are not.
+    joint = None if span_of(places) else fit_joint(X)
+    ensemble = Ensemble(X, places, X, X, joint, [], [])
     jobs: list[tuple] = [(blank, blank.logs, np.array(_SPREAD)) for blank in blanks]
     plain = _learn_all(ensemble, jobs, _PLAIN_STEPS, run)
     priors = [_prior(b, blanks[b.log], plain[b.log]) for b in _BELIEFS]

@@ -88,7 +88,9 @@ class Regressions:
         self.solved: dict[int, Callable[[Queries], tuple[Array, Array]]] = {}
         # An extrapolated log must not explode.
         low, high = np.fmin.reduce(self.targets), np.fmax.reduce(self.targets)
-        room = np.where(member.logged, high - low + reciprocal(member.step), np.inf)
+        room = np.where(
+            member.logged, 2 * (high - low + reciprocal(member.step)), np.inf
+        )
         self.limits = np.column_stack([low - room, high + room])
 
     def _solve(self, j: int) -> Callable[[Queries], tuple[Array, Array]]:
@@ -125,9 +127,7 @@ class Regressions:
         """Return column j in the user's units, and its (or its log's) variance."""
         value, variance = (self.solved.get(j) or self._solve(j))(queries)
         member, (low, high) = self.member, self.limits[j]
-        value = member.centre[j] + member.step[j] * np.minimum(
-            np.maximum(value, low), high
-        )
-        return np.exp(value) if member.logged[j] else value, variance * member.step[
-            j
-        ] ** 2
+        held = np.minimum(np.maximum(value, low), high)
+        variance = (variance + (value - held) ** 2) * member.step[j] ** 2
+        value = member.centre[j] + member.step[j] * held
+        return np.exp(value) if member.logged[j] else value, variance

@@ -4,6 +4,8 @@ Times count steps from the middle of the training rows, and are all 0 without a 
 axis. Codes are all 0 without groups, and -1 for a group that training did not see.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from .. import Array
@@ -58,17 +60,35 @@ def typical_steps(X: Array, places: Array) -> Array:
     return sizes
 
 
+def _series(X: Array, places: Array, new_places: Array) -> Iterator[tuple]:
+    """Yield (new rows, column, times, values) for each observed series of a group."""
+    for group in np.unique(new_places[:, 1]):
+        asked, own = new_places[:, 1] == group, places[:, 1] == group
+        for j, column in enumerate(X[own].T):
+            if (seen := ~np.isnan(column)).any():
+                yield asked, j, places[own, 0][seen], column[seen]
+
+
 def interpolate(X: Array, places: Array, new_places: Array) -> Array:
     """Return every column at new places, by straight lines in time within a group.
 
     Without a time axis it gives the group's mean, and failing that the column's.
     """
-    values = np.tile(observed_moments(X)[0], (len(new_places), 1))
-    for group in np.unique(new_places[:, 1]):
-        asked, own = new_places[:, 1] == group, places[:, 1] == group
-        for j, column in enumerate(X[own].T):
-            if (seen := ~np.isnan(column)).any():
-                times, tie = np.unique(places[own, 0][seen], return_inverse=True)
-                means = np.bincount(tie, column[seen]) / np.bincount(tie)
-                values[asked, j] = np.interp(new_places[asked, 0], times, means)
-    return values
+    filled = np.tile(observed_moments(X)[0], (len(new_places), 1))
+    for asked, j, times, values in _series(X, places, new_places):
+        times, tie = np.unique(times, return_inverse=True)
+        means = np.bincount(tie, values) / np.bincount(tie)
+        filled[asked, j] = np.interp(new_places[asked, 0], times, means)
+    return filled
+
+
+def run_lengths(X: Array, places: Array, new_places: Array) -> Array:
+    """Return the length in steps, at least 1, of the gap that holds each new cell."""
+    lengths = np.full((len(new_places), X.shape[1]), max(span_of(places), 1))
+    for asked, j, times, _ in _series(X, places, new_places):
+        new = new_places[asked, 0]
+        after = np.searchsorted(times, new)
+        start = np.where(after > 0, times[after - 1], new - 1)
+        end = np.where(after < len(times), times[after % len(times)], new + 1)
+        lengths[asked, j] = np.maximum(end - start - 1, 1)
+    return lengths
