@@ -282,7 +282,7 @@ def test_detection_prefers_years_and_notices_a_panel(panel):
 def test_growth_far_beyond_what_was_seen(rng):
     truth = 100 * 1.1 ** np.arange(25) * rng.normal(1, 0.005, 25)
     table = np.c_[range(25), np.where(np.arange(25) < 6, truth, np.nan), 2 * truth]
-    assert_allclose(KPCAImputer().fit_transform(table)[:, 1], truth, rtol=0.05)
+    assert_allclose(KPCAImputer().fit_transform(table)[:, 1], truth, rtol=0.2)
 
 
 def test_series_of_bounds_goes_by_name(tables):

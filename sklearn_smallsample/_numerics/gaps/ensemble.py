@@ -11,7 +11,7 @@ from .places import place_kernels, run_lengths
 
 _SWEEPS = 2
 # The learned variances are uncertain too, which tells more the longer a gap is.
-_RUN_POWER = 0.15
+_RUN_POWER = 0.1
 _SHARPNESS = 1.5  # Members' errors are correlated, so the surest deserves extra weight.
 
 

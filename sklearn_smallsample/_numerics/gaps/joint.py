@@ -59,7 +59,7 @@ def fit_joint(X: Array) -> Joint:
     """Fit by EM, under an inverse Wishart prior of the most probable scale."""
     (mean, std), gaps, (n, p) = observed_moments(X), np.isnan(X), X.shape
     Z, doubt = np.nan_to_num(standardise(X, mean, std)), np.diag(gaps.sum(axis=0) * 1.0)
-    freedom, varies = p + 2, max(np.count_nonzero(std), 1)
+    freedom, varies = p + 2, int(np.count_nonzero(std)) or 1
     for _ in range(_STEPS if gaps.any() else 1):
         mean, Z = mean + Z.mean(axis=0) * std, Z - Z.mean(axis=0)
         values, vectors = np.linalg.eigh(Z.T @ Z + doubt)
