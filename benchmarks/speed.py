@@ -68,8 +68,7 @@ def classes(options):
             if not hasattr(ours, "predict"):
                 gaps = np.random.default_rng(0).random(X.shape) < 0.1
                 gaps[n, 0] = True
-                # Filling 100,000 rows of the two largest tables would take minutes.
-                X = np.where(gaps, np.nan, X)[: n + 10_000]
+                X = np.where(gaps, np.nan, X)
             data = X[:n], y[:n] + 5, X[n:]
             own = _times(ours, *data)
             ratios = _times(peer, *data) / own

@@ -71,7 +71,8 @@ class ProjectionPursuitRegressor(
     max_iter : int, default=50
         The most steps for a new direction, and the most passes of backfitting.
     tol : float, default=0.05
-        Steps and passes stop when the loss falls by less than this fraction.
+        Steps and passes stop when the loss falls by less than this fraction, or twice
+        that in a model of more than ``n_terms``.
 
     Attributes
     ----------

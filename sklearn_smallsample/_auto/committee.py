@@ -24,7 +24,7 @@ NAMES = (*KERNELS, "projection pursuit", "trees")
 
 
 class Committee(NamedTuple):
-    """Fitted members, each with the position of its input warp, and their weights."""
+    """All the weights, and the members that have any, each with its input warp."""
 
     warps: list[InputWarp]
     members: list[tuple[int, Any]]
@@ -42,9 +42,10 @@ class Committee(NamedTuple):
 
         The clues are 1, the height above the least target, and the members' spread.
         """
-        opinions = in_blocks(self._opinions, X, len(self.members[0][1].rows))
-        mean = opinions[:, 0] + (opinions - opinions[:, :1]) @ self.weights
-        spread = np.sqrt((opinions - mean[:, None]) ** 2 @ self.weights)
+        opinions = in_blocks(self._opinions, X, max(100, X.shape[1]))
+        weights = self.weights[self.weights > 0]
+        mean = opinions[:, 0] + (opinions - opinions[:, :1]) @ weights
+        spread = np.sqrt((opinions - mean[:, None]) ** 2 @ weights)
         height = np.maximum(mean - self.lowest, 0)
         return np.column_stack([mean, np.ones(len(X)), height, spread])
 
@@ -68,9 +69,8 @@ def fit_committee(data: tuple, seed: int, run: Run) -> Committee:
     models, held_out = zip(*run(_apply, tasks), strict=True)
     weights = blend_weights(np.transpose(held_out) - y[:, None], w)
     used = [int(unskew) for unskew, _, _ in KERNELS.values()] + [0, 0]
-    return Committee(
-        warps, list(zip(used, models, strict=True)), weights, float(y.min())
-    )
+    members = [(used[k], models[k]) for k in np.flatnonzero(weights)]
+    return Committee(warps, members, weights, float(y.min()))
 
 
 def _held_out(data: tuple, seed: int, test: Array) -> Array:

@@ -11,7 +11,7 @@ from .._numerics.evidence import Prior, Term, learn
 from .._numerics.kernels import Kernel, cross, gram
 from .._numerics.machine import solve
 from .._numerics.ridge_terms import Terms, predict_terms
-from .._numerics.tables import evenly, moments, standardise
+from .._numerics.tables import evenly, in_blocks, moments, standardise
 from .._numerics.warps import TargetWarp
 
 _LEARNING_ROWS = 600
@@ -21,16 +21,22 @@ _TREE_FOLDS, _TREE_ROUNDS = 6, 10
 class KernelModel(NamedTuple):
     """A linear kernel and perhaps a radial one, with a weight per feature in each."""
 
-    kernels: list[Kernel]
+    slopes: Array  # The linear kernel's part, as plain coefficients.
+    radial: list[Kernel]
     rows: Array
     dual: Array
     intercept: Array
     warp: TargetWarp
     variance: float
 
+    def _radial_part(self, Z: Array) -> Array:
+        return cross(self.radial, Z, self.rows) @ self.dual
+
     def predict(self, Z: Array) -> Array:
         """Predict from standardised features."""
-        mean = cross(self.kernels, Z, self.rows) @ self.dual + self.intercept
+        mean = Z @ self.slopes + self.intercept
+        if self.radial:
+            mean += in_blocks(self._radial_part, Z, len(self.rows))
         return self.warp.expectation(mean, self.variance)
 
 
@@ -52,9 +58,9 @@ def fit_kernel(Z: Array, y: Array, w: Array, radial: str | None, power: float) -
     machine = solve(gram(kernels, Z), noise, targets)
     residuals = machine.loo_residuals()[:, 0]
     variance = float(np.average(residuals**2, weights=w))
-    model = KernelModel(
-        kernels, Z, machine.dual[:, 0], machine.intercept, warp, variance
-    )
+    dual = machine.dual[:, 0]
+    slopes = kernels[0].gamma * (dual @ Z)
+    model = KernelModel(slopes, kernels[1:], Z, dual, machine.intercept, warp, variance)
     return model, warp.expectation(targets[:, 0] - residuals, variance)
 
 

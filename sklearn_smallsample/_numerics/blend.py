@@ -31,6 +31,7 @@ def blend_weights(errors: Array, row_weights: Array) -> Array:
     weights = nnls(system, np.r_[np.zeros(n), stiffness * prior, total], maxiter=1000)[
         0
     ]
+    weights[weights < 0.01] = 0  # Such a member is not worth its time in predicting.
     return weights / weights.sum()
 
 

@@ -17,7 +17,7 @@ from .tables import EPS, reciprocal
 _PANEL = 1024
 
 
-@dataclass(frozen=True)
+@dataclass
 class Machine:
     """A solved system. Outputs are columns, and share the kernel."""
 
@@ -51,7 +51,7 @@ class Machine:
 
     def predict(self, k: Array) -> Array:
         """Predict from the kernel between new rows and the training rows."""
-        return k @ self.dual + self.intercept
+        return np.dot(k, self.dual) + self.intercept
 
     def variance(self, k: Array, prior: Array) -> Array:
         """Return the variance left at new rows, in units of A, from their own."""
@@ -121,12 +121,12 @@ def solve(K: Array, noise: Array | float, Y: Array) -> Machine:
     n, K = len(Y), np.ascontiguousarray(K)
     _add_noise(K, noise)
     factor = _cholesky(K.T)
-    sides = np.ones((n, Y.shape[1] + 1), order="F")
-    centred = np.subtract(Y, Y[n // 2], out=sides[:, 1:])
-    solved = lapack.dpotrs(factor, sides, lower=1)[0]
-    ones = solved[:, 0]
-    totals = solved.sum(axis=0)
+    sides = np.empty((Y.shape[1] + 1, n))
+    sides[0], origin = 1.0, Y[n // 2]
+    centred = np.subtract(Y.T, origin[:, None], out=sides[1:])
+    solved = lapack.dpotrs(factor, sides.T, 1)[0].T
+    totals = np.dot(solved, sides[0])
     shift = totals[1:] / totals[0]
-    dual = solved[:, 1:] - solved[:, :1] * shift
-    scale = np.abs(np.einsum("ij,ij->j", centred, dual)) / max(n - 1, 1)
-    return Machine(factor, ones, dual, Y[n // 2] + shift, scale)
+    dual = solved[1:] - shift[:, None] * solved[0]
+    scale = np.abs(np.dot(centred * dual, sides[0])) / max(n - 1, 1)
+    return Machine(factor, solved[0], dual.T, origin + shift, scale)

@@ -69,7 +69,12 @@ class Pursuit:
         return float(grid[(misfit + volume).argmin(), 0])
 
     def _refit(self, residuals: Array, state: list, steps: int, passes: int) -> tuple:
-        return backfit(*self.data, *self.settings, residuals, *state, steps, passes)
+        span, bass, ridge, tol = self.settings
+        if self.size > (self.plan.n_terms or self.size):
+            tol *= 2  # A model that is only passed through needs less polish.
+        return backfit(
+            *self.data, span, bass, ridge, tol, residuals, *state, steps, passes
+        )
 
     def _backfit(self) -> None:
         """Refit all the terms as ``opt_level`` says, and sort them by importance."""

@@ -86,19 +86,19 @@ class _Fold:
         self.training, self.parts, self.keep = training, parts, keep
         X, y, weights = training
         self.rows = merge_rows(X, columns(y), weights)
+        self.noise = 1 / self.rows.weights
         self.queries = np.vstack([part[0] for part in parts.values()])
-        self.geometries: dict[tuple, tuple[Array, Array]] = {}
+        self.geometries: dict[tuple, Array] = {}
 
-    def _geometry(self, name: str, standardize: bool) -> tuple[Array, Array]:
-        """Return the packed triangle among the rows, and the queries against them."""
+    def _geometry(self, name: str, standardize: bool) -> Array:
+        """Return the queries against the rows, then the packed triangle among those."""
         key = ("rbf" if name in RADIAL else name, standardize)
         if key not in self.geometries:
             scaling = input_scaling(self.rows, *key)
             X, kernel = standardise(self.rows.X, *scaling), Kernel(name)
-            self.geometries[key] = (
-                lapack.dtrttp(kernel.geometry(X, X).T, uplo="L")[0],
-                kernel.geometry(standardise(self.queries, *scaling), X),
-            )
+            between = kernel.geometry(standardise(self.queries, *scaling), X)
+            among = lapack.dtrttp(kernel.geometry(X, X).T, uplo="L")[0]
+            self.geometries[key] = np.concatenate([between.ravel(), among])
         return self.geometries[key]
 
     def _predict(self, settings: dict[str, Any]) -> Array:
@@ -110,11 +110,12 @@ class _Fold:
             or settings["robust"]
         ):
             return columns(LSSVR(**settings).fit(*self.training).predict(self.queries))
-        among, between = self._geometry(name, settings["standardize"])
         kernel = Kernel(name, 1.0, 1.0, settings["degree"], settings["coef0"])
-        K = lapack.dtpttr(len(self.rows.Y), kernel.profile(gamma * among), uplo="L")[0]
-        machine = solve(K.T, 1 / (C * self.rows.weights), self.rows.Y)
-        return machine.predict(kernel.profile(gamma * between))
+        values = kernel.profile(gamma * self._geometry(name, settings["standardize"]))
+        n, cut = len(self.rows.Y), len(self.rows.Y) * len(self.queries)
+        K = lapack.dtpttr(n, values[cut:], "L")[0].T
+        machine = solve(K, self.noise / C, self.rows.Y)
+        return machine.predict(values[:cut].reshape(-1, n))
 
     def predict(self, batch: list[dict]) -> tuple[dict[str, Array], float]:
         """Return each part's predictions by all the candidates, and the time of one."""
@@ -188,20 +189,29 @@ class Shortcut:
 
     def _score(self, candidates: list[dict[str, Any]]) -> list[Record]:
         X, _, splits = self.data
-        base, batch = self.model.get_params(), []
-        validate_parameter_constraints(LSSVR._parameter_constraints, base, "LSSVR")
-        for candidate in candidates:
-            own = {k.removeprefix(self.prefix): v for k, v in candidate.items()}
-            validate_parameter_constraints(LSSVR._parameter_constraints, own, "LSSVR")
-            batch.append(base | own)
+        base = self.model.get_params()
+        batch = [
+            base | {k.removeprefix(self.prefix): v for k, v in candidate.items()}
+            for candidate in candidates
+        ]
+        # Floats are valid if their least and greatest are; NaN is the least.
+        for name in base:
+            values = list({id(each[name]): each[name] for each in batch}.values())
+            if all(type(value) is float for value in values):
+                values = [float(np.min(values)), max(values)]
+            for value in values:
+                validate_parameter_constraints(
+                    LSSVR._parameter_constraints, {name: value}, "LSSVR"
+                )
         if not self.folds:
             keep = 16 * len(splits) * _num_samples(X) ** 2 < _CACHE_BYTES
             self.folds = [self._prepare(train, test, keep) for train, test in splits]
         # Below this size, handing the work to other threads costs more than it saves.
-        n_jobs = self.search.n_jobs if _num_samples(X) > 250 else 1
-        outcomes = Parallel(n_jobs, prefer="threads")(
-            delayed(fold.predict)(batch) for fold in self.folds
-        )
+        if _num_samples(X) <= 250:
+            outcomes = [fold.predict(batch) for fold in self.folds]
+        else:
+            parallel = Parallel(self.search.n_jobs, prefer="threads")
+            outcomes = parallel(delayed(fold.predict)(batch) for fold in self.folds)
         predictions, fit_times = zip(*outcomes, strict=True)
         start = time.perf_counter()
         scores = {role: self._tabulate(role, predictions) for role in predictions[0]}

@@ -13,7 +13,8 @@ from .joint import fit_joint
 from .members import Member, inputs_of, nonlinear, scaled
 from .places import TREND, place_kernels, span_of, typical_steps
 
-_LEARNING_ROWS = 240
+_LEARNING_ROWS = 168
+_INDEPENDENT_ROWS = 500
 _PLAIN_STEPS = 8
 _PASSES = (9, 7)
 _SPREAD = 2.0
@@ -109,11 +110,23 @@ def _focused(member: Member) -> Member:
     return member._replace(gamma=0.5 * share * per_variance)
 
 
+def _sample(X: Array) -> Array:
+    """Return evenly spread rows, and more for a column that they leave bare."""
+    rows = [evenly(len(X), _INDEPENDENT_ROWS)]
+    for seen in ~np.isnan(X.T):
+        if seen[rows[0]].sum() < 30:
+            rows.append(np.flatnonzero(seen)[evenly(seen.sum(), 30)])
+    return np.unique(np.concatenate(rows))
+
+
 def fit_ensemble(X: Array, places: Array, n_components: float, run: Run) -> Ensemble:
     """Learn from distinct rows that are sorted by group and time."""
-    blanks = [_blank(X, places, log) for log in (False, True)]
     # The joint model takes rows for independent, which years are not.
     joint = None if span_of(places) else fit_joint(X)
+    if not places.any():  # No row has neighbours, so a sample of them serves.
+        sample = _sample(X)
+        X, places = X[sample], places[sample]
+    blanks = [_blank(X, places, log) for log in (False, True)]
     ensemble = Ensemble(X, places, X, X, joint, [], [])
     jobs: list[tuple] = [(blank, blank.logs, np.array(_SPREAD)) for blank in blanks]
     plain = _learn_all(ensemble, jobs, _PLAIN_STEPS, run)

@@ -69,6 +69,11 @@ def nonlinear(
     return Kernel("linear", amplitude), lambda X: scores(kernel, rows, components, X)
 
 
+def _weighted(weights: Array, stack: Array) -> Array:
+    count, n_rows, n_columns = stack.shape
+    return np.dot(weights, stack.reshape(count, n_rows * n_columns)).reshape(n_rows, -1)
+
+
 class Queries(NamedTuple):
     """Rows to predict."""
 
@@ -98,7 +103,7 @@ class Regressions:
         variances = np.exp(self.member.logs[j])
         noise = variances[0] * self.member.noise + NOISE_FLOOR
         timing, coefficients = variances[1 : m + 1], variances[m + 2 :]
-        K = np.einsum("m,mij->ij", timing, self.shared)
+        K = _weighted(timing, self.shared)
         K, terms = K.compress(seen, axis=0).compress(seen, axis=1), []
         if coefficients.size:
             linear = Kernel("linear", coefficients), np.asarray
@@ -110,7 +115,7 @@ class Regressions:
         machine = solve(K, noises, self.targets[seen, j, None])
 
         def predict(queries: Queries) -> tuple[Array, Array]:
-            k = np.einsum("m,mij->ij", timing, queries.between).compress(seen, axis=1)
+            k = _weighted(timing, queries.between).compress(seen, axis=1)
             prior = timing @ queries.own
             for kernel, arguments, rows in terms:
                 new = arguments(queries.inputs)
