@@ -46,9 +46,15 @@ def auctions(options):
         learning_rate=0.01, max_iter=10, tol=None, random_state=0
     )
     shuffled, rows = small.GlobalShuffleKFold(random_state=0), {}
-    for label, cv in ("contiguous", KFold()), ("shuffled", shuffled):
+    default = small.SGDLinearRegressor(random_state=0)
+    for label, model, cv in (
+        ("published, contiguous", recipe, KFold()),
+        ("published, shuffled", recipe, shuffled),
+        ("defaults, contiguous", default, KFold()),
+        ("defaults, shuffled", default, shuffled),
+    ):
         found = cross_validate(
-            recipe, X[:-6], y[:-6], cv=cv, scoring=scoring, return_train_score=True
+            model, X, y, cv=cv, scoring=scoring, return_train_score=True
         )
         rows[label] = dict(enumerate(-found["test_score"], 1)) | {
             "mean": -found["test_score"].mean(),
@@ -63,7 +69,7 @@ def auctions(options):
     models = {
         "published settings": recipe,
         "published sweep": GridSearchCV(recipe, grid, cv=shuffled, scoring=scoring),
-        "defaults": small.SGDLinearRegressor(random_state=0),
+        "defaults": default,
     }
     rows = {}
     for name, model in models.items():

@@ -52,9 +52,12 @@ def _pairs(p):
     }
 
 
+def _answer(model):
+    return getattr(model, "predict", None) or model.transform
+
+
 def _times(model, X, y, new):
-    answer = getattr(model, "predict", None) or model.transform
-    calls = (model.fit, X, y), (answer, new[:1]), (answer, new)
+    calls = (model.fit, X, y), (_answer(model), new[:1]), (_answer(model), new)
     return np.array([seconds(*call, budget=0.2) for call in calls])
 
 
@@ -76,6 +79,7 @@ def classes(options):
             for k, what in enumerate(["fit", "1 row", f"{len(X) - n:,} rows"]):
                 row |= {what: 1e3 * own[k], f"{what} ratio": ratios[k]}
             row["fit MB"] = peak_bytes(ours.fit, *data[:2]) / 1e6
+            row["answer MB"] = peak_bytes(_answer(ours), data[2]) / 1e6
         print(f"\n{label}")
         show(rows, None)
 

@@ -1,6 +1,7 @@
 """Linear regression by mini-batch gradient descent."""
 
 import warnings
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -156,8 +157,30 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
             y if self.learning_rate == "auto" else Units.raw(len(y.scale)),
         )
 
+    def _schedule(self, Z: Array, w: Array, n_seen: int, partial: bool) -> Any:
+        from ._numerics.descent import Schedule, safe_rate
+
+        auto, batch_size = self.learning_rate == "auto", min(self.batch_size, len(Z))
+        rate = (
+            safe_rate(Z, w, batch_size, self.alpha)
+            if auto
+            else float(self.learning_rate)
+        )
+        if auto and partial:
+            rate /= np.sqrt(1 + (n_seen - len(Z) / 2) / 100)
+        elif auto and not self.shuffle:  # Ordered rows push one way for long.
+            rate *= min(1, 4 * batch_size / len(Z))
+        return Schedule(
+            int(batch_size),
+            float(rate),
+            float(self.alpha),
+            bool(self.shuffle),
+            corrected=auto and not partial,
+            tol=-1.0 if partial or self.tol is None else float(self.tol),
+        )
+
     def _fit(self, X_in: Any, y_in: Any, sample_weight: Any, partial: bool) -> Self:
-        from ._numerics.descent import Schedule, descend, safe_rate
+        from ._numerics.descent import descend
 
         resumes = hasattr(self, "coef_") and (partial or self.warm_start)
         continues = partial and resumes
@@ -168,58 +191,52 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
             X, y, w = X[w > 0], y[w > 0], w[w > 0]
         Y = columns(y)
         stored = self._stored(Y.shape[1]) if resumes else None
-        seen = (float(w.sum()), *moments(np.hstack([X, Y]), w))
-        n_rows = len(X) + (self._n_rows if continues else 0)
+        seen, n_rows = (float(w.sum()), *moments(np.hstack([X, Y]), w)), len(X)
         if continues:
-            seen = pooled_moments(self._seen, seen)
-        w = w * (n_rows / seen[0])
-        x_units, y_units = self._units(seen, X.shape[1])
-        Z = x_units.design(X, self.fit_intercept)
+            seen, n_rows = pooled_moments(self._seen, seen), n_rows + self._n_rows
+        x_units, y_units = units = self._units(seen, X.shape[1])
+        Z, w = x_units.design(X, self.fit_intercept), w * (n_rows / seen[0])
 
         rng = generator(self.random_state)
         theta = rng.normal(0, self.init_scale, (Y.shape[1], Z.shape[1]))
         seed = self._seed if continues else rng.integers(2**63, size=1, dtype=np.uint64)
         if stored:
             if continues and self.standardize and self.learning_rate == "auto":
-                stored = tamed(
-                    *stored, self._units(self._seen, X.shape[1]), x_units, y_units
-                )
-            theta = from_user(*stored, x_units, y_units)
+                stored = tamed(*stored, self._units(self._seen, X.shape[1]), *units)
+            theta = from_user(*stored, *units)
         theta[:, -1] *= self.fit_intercept
-        auto, batch_size = self.learning_rate == "auto", min(self.batch_size, len(X))
-        if auto:
-            decay = np.sqrt(1 + (n_rows - len(X) / 2) / 100) if partial else 1.0
-            rate = safe_rate(Z, w, batch_size, self.alpha) / decay
-            if not (partial or self.shuffle):  # Ordered rows push one way for long.
-                rate *= min(1, 4 * batch_size / len(X))
-        else:
-            rate = float(self.learning_rate)
-        plan = Schedule(
-            int(batch_size),
-            float(rate),
-            float(self.alpha),
-            bool(self.shuffle),
-            corrected=auto and not partial,
-            tol=-1.0 if partial or self.tol is None else float(self.tol),
-        )
 
         def attributes() -> dict[str, Any]:
-            return self._attributes(*to_user(theta, x_units, y_units), y.ndim)
+            return self._attributes(*to_user(theta, *units), y.ndim)
 
         n_epochs = 1 if partial else self.max_iter
         watched = hasattr(self, "_skl_callbacks")
         stride = 1 if watched else max(1, min(1000, 10**7 // (Z.size * len(theta))))
         targets = np.ascontiguousarray(standardise(Y, *y_units).T)
+        plan = self._schedule(Z, w, n_rows, partial)
         epochs = descend(Z, targets, w, theta, plan, seed.copy(), n_epochs, stride)
-        curve: list[float] = list(self.loss_curve_) if continues else []
-        report = {"estimator": self, "X": X_in, "y": y_in}
-        if sample_weight is not None:
-            report["metadata"] = {"sample_weight": sample_weight}
+        metadata = None if sample_weight is None else {"sample_weight": sample_weight}
+        report = {"estimator": self, "X": X_in, "y": y_in, "metadata": metadata}
         task = self._init_callback_context(max_subtasks=n_epochs)
         task.call_on_fit_task_begin(**report)
         report["reconstruction_attributes"] = attributes
-        stopped = False
-        for _ in range(0, n_epochs, stride):
+        losses, stopped = self._follow(epochs, -(-n_epochs // stride), task, report)
+        curve = (losses @ y_units.scale**2 / len(theta)).tolist()
+        self.__dict__.update(attributes())
+        self.loss_curve_ = self.loss_curve_ + curve if continues else curve
+        self.n_iter_ = len(self.loss_curve_)
+        self._seen, self._n_rows, self._seed = seen, n_rows, seed + np.uint64(2**40)
+        if not partial:
+            self._warn_if_unsettled(stopped, np.mean(seen[2][X.shape[1] :] ** 2))
+        task.call_on_fit_task_end(**report)
+        return self
+
+    def _follow(
+        self, epochs: Iterator, count: int, task: Any, report: dict
+    ) -> tuple[Array, bool]:
+        """Run up to ``count`` stretches; return the losses, and if it stopped."""
+        losses = []
+        for _ in range(count):
             step = task.subcontext("epoch").call_on_fit_task_begin(**report)
             progress = next(epochs)
             if progress.diverged:
@@ -227,31 +244,27 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
                     f"The descent diverged at learning_rate={self.learning_rate!r}. "
                     "Use a smaller learning_rate, or 'auto'."
                 )
-            curve += (progress.losses @ y_units.scale**2 / len(theta)).tolist()
+            losses.append(progress.losses)
             if stopped := step.call_on_fit_task_end(**report) or progress.converged:
                 break
-        self.__dict__.update(attributes())
-        self.loss_curve_, self.n_iter_ = curve, len(curve)
-        self._seen, self._n_rows, self._seed = seen, n_rows, seed + np.uint64(2**40)
-        if not stopped and plan.tol >= 0:
-            warnings.warn(
+        return np.concatenate(losses), stopped
+
+    def _warn_if_unsettled(self, stopped: bool, y_variance: float) -> None:
+        tolerable = 2 * min(self.loss_curve_) + 1e-3 * y_variance
+        if not stopped and self.tol is not None:
+            message = (
                 f"The descent did not converge in max_iter={self.max_iter} epochs, "
                 "most often because features are nearly collinear. Raise max_iter "
-                "or alpha.",
-                ConvergenceWarning,
-                stacklevel=4,
+                "or alpha."
             )
-        elif not (auto or partial) and curve[-1] > 2 * min(curve) + 1e-3 * np.mean(
-            seen[2][X.shape[1] :] ** 2
-        ):
-            warnings.warn(
-                f"The loss ended at more than twice its least: learning_rate="
-                f"{self.learning_rate!r} is too large to settle.",
-                ConvergenceWarning,
-                stacklevel=4,
+        elif self.learning_rate != "auto" and self.loss_curve_[-1] > tolerable:
+            message = (
+                "The loss ended at more than twice its least: learning_rate="
+                f"{self.learning_rate!r} is too large to settle."
             )
-        task.call_on_fit_task_end(**report)
-        return self
+        else:
+            return
+        warnings.warn(message, ConvergenceWarning, stacklevel=5)
 
     def predict(self, X: Any) -> Array:
         """Return ``X @ coef_.T + intercept_``."""

@@ -103,6 +103,10 @@ class GlobalShuffleKFold(BaseCrossValidator):
         order = rng.permutation(len(sizes))
         order = order[np.argsort(-ranking[order], kind="stable")]
         folds, load = np.empty(len(sizes), int), np.zeros(self.n_splits)
+        if sizes.min() == sizes.max():  # Any deal is even, so all are drawn at once.
+            seats = rng.random((len(order) // self.n_splits + 1, self.n_splits))
+            folds[order] = seats.argsort(axis=1).ravel()[: len(order)]
+            return folds
         for start in range(0, len(order), self.n_splits):
             hand = order[start : start + self.n_splits]
             hand = hand[np.argsort(-sizes[hand], kind="stable")]

@@ -75,3 +75,10 @@ def test_groups_are_routed(data):
 def test_refusals(options, message, data):
     with pytest.raises(ValueError, match=message):
         folds(data[0], **options)
+
+
+def test_uneven_groups_give_even_folds():
+    groups = np.repeat(range(12), [1, 2, 3] * 4)
+    tests = folds(groups[:, None], groups=groups, n_splits=3)
+    assert sorted(np.concatenate(tests)) == list(range(24))
+    assert np.ptp([len(test) for test in tests]) <= 2

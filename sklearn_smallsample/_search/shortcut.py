@@ -149,9 +149,9 @@ class Shortcut:
         fit_params, score_params = dict(routed.estimator.fit), dict(routed.scorer.score)
         self.fit_weights = fit_params.pop(f"{self.prefix}sample_weight", None)
         self.score_weights = score_params.pop("sample_weight", None)
-        routes_weights = (named and self.score_weights is not None) and get_config()[
-            "enable_metadata_routing"
-        ]
+        # Routing can give each of several metrics other weights.
+        is_routed = get_config()["enable_metadata_routing"]
+        routes_weights = is_routed and named and self.score_weights is not None
         self.applies = (
             type(self.model) is LSSVR
             and self.model.kernel != "precomputed"
