@@ -88,7 +88,7 @@ def false_alarms(options):
         "ridge, 60 rows, 4 models": (ridge, 60, 4, None),
         "neighbours, 60 rows": (KNeighborsRegressor(), 60, 2, None),
         "tree, 60 rows": (tree, 60, 2, None),
-        "ridge, 20 rows (pooled)": (ridge, 20, 2, None),
+        "ridge, 20 rows": (ridge, 20, 2, None),
         "ridge, 30 rows, leave-one-out": (ridge, 30, 2, LeaveOneOut()),
         "ridge, 60 rows, time series": (ridge, 60, 2, TimeSeriesSplit()),
     }
