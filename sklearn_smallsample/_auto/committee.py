@@ -1,6 +1,6 @@
 """One output's blend of members, and its errors under cross-validation."""
 
-from collections.abc import Callable
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,10 +50,6 @@ class Committee(NamedTuple):
         return np.column_stack([mean, np.ones(len(X)), height, spread])
 
 
-def _apply(function: Callable[..., tuple], *arguments: Any) -> tuple:
-    return function(*arguments)
-
-
 def fit_committee(data: tuple, seed: int, run: Run) -> Committee:
     """Fit every member to (X, y, weights), distinct and sorted by y, and blend."""
     X, y, w = data
@@ -61,12 +57,17 @@ def fit_committee(data: tuple, seed: int, run: Run) -> Committee:
         X, y, w = (np.repeat(array, 2, axis=0) for array in (X, y, w))
     warps = [InputWarp.of(X, w, unskew) for unskew in (False, True)]
     views, has_roots = [warp.apply(X) for warp in warps], y.min() >= 0 and np.ptp(y) > 0
-    tasks: list[tuple] = [
-        (fit_kernel, views[unskew], y, w, radial, power if has_roots else 1.0)
-        for unskew, radial, power in KERNELS.values()
-    ]
-    tasks += [(fit_ridge_functions, views[0], y, w), (fit_forest, views[0], y, w, seed)]
-    models, held_out = zip(*run(_apply, tasks), strict=True)
+    forms = [(u, radial, p if has_roots else 1.0) for u, radial, p in KERNELS.values()]
+    # Without roots two of the kernels coincide, and are fitted once.
+    tasks: dict[Any, tuple] = {
+        form: (fit_kernel, views[form[0]], y, w, *form[1:]) for form in forms
+    }
+    tasks["pursuit"] = fit_ridge_functions, views[0], y, w
+    tasks["trees"] = fit_forest, views[0], y, w, seed
+    fits = dict(zip(tasks, run(operator.call, list(tasks.values())), strict=True))
+    models, held_out = zip(
+        *(fits[k] for k in [*forms, "pursuit", "trees"]), strict=True
+    )
     weights = blend_weights(np.transpose(held_out) - y[:, None], w)
     used = [int(unskew) for unskew, _, _ in KERNELS.values()] + [0, 0]
     members = [(used[k], models[k]) for k in np.flatnonzero(weights)]

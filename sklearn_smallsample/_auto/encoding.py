@@ -26,7 +26,9 @@ def _read(column: Column, kind: str) -> Array:
 
 
 def _read_leniently(column: Column, kind: str) -> Array:
-    """Read cell by cell, with NaN for a cell that is not of this kind."""
+    """Read with NaN for a cell that is not of this kind."""
+    with suppress(ValueError):
+        return _read(column, kind)
     values = np.full(len(column.values), np.nan)
     for i in range(len(values)):
         with suppress(ValueError):

@@ -67,8 +67,8 @@ def _detect_time(candidates: list[Column], n: int, group: Any, labels: Array) ->
         else:
             qualifies = _is_evenly_spaced(as_numbers(column, _TEXT_ADVICE), labels)
         if qualifies:
-            is_plain = column.holds_dates or _TIME_NAME.search(str(column.name))
-            found.append((not is_plain, j < n, not column.holds_dates, j))
+            is_obvious = column.holds_dates or _TIME_NAME.search(str(column.name))
+            found.append((not is_obvious, j < n, not column.holds_dates, j))
     return min(found)[-1] if found else None
 
 

@@ -62,9 +62,7 @@ def nonlinear(
     if member.n_components is None:
         return Kernel("exponential", member.gamma[j], amplitude), np.asarray
     kernel = Kernel("rbf", member.gamma[j])
-    rows = (
-        inputs if len(inputs) <= _LANDMARKS else inputs[evenly(len(inputs), _LANDMARKS)]
-    )
+    rows = inputs[evenly(len(inputs), _LANDMARKS)]
     components = principal_components(kernel, rows, member.n_components)
     return Kernel("linear", amplitude), lambda X: scores(kernel, rows, components, X)
 
