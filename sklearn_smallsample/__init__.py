@@ -1,24 +1,26 @@
 """scikit-learn estimators for tables of 20 to 2,000 rows."""
 
-from ._auto import SmallSampleRegressor
-from ._compare import ModelComparison, compare_models
-from ._impute import KPCAImputer
-from ._lssvr import LSSVR
-from ._metrics import log_rmse, relative_accuracy, symmetric_percent_error
-from ._percent import SymmetricPercentLinear
+from ._blend.regressor import SmallSampleRegressor
+from ._impute.estimator import KPCAImputer
+from ._linear.metrics import log_rmse, relative_accuracy, symmetric_percent_error
+from ._linear.percent import SymmetricPercentLinear
+from ._linear.sgd import SGDLinearRegressor
+from ._lssvr.estimator import LSSVR
+from ._model_selection.comparison import compare_models
+from ._model_selection.report import ModelComparison
+from ._model_selection.search import PSOSearchCV
+from ._model_selection.splitter import GlobalShuffleKFold
 from ._plot.comparison import ComparisonDisplay
 from ._plot.folds import FoldErrorDisplay
 from ._plot.imputation import ImputationDisplay
 from ._plot.intervals import IntervalDisplay
 from ._plot.ridge import RidgeFunctionDisplay
 from ._plot.swarm import SwarmDisplay
-from ._pursuit import ProjectionPursuitRegressor
-from ._search import PSOSearchCV
-from ._sgd import SGDLinearRegressor
-from ._smooth import supersmooth
-from ._split import GlobalShuffleKFold
+from ._pursuit.estimator import ProjectionPursuitRegressor
+from ._pursuit.supersmooth import supersmooth
+from ._stored.names import publish as _publish
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 __all__ = [
     "LSSVR",
@@ -42,3 +44,5 @@ __all__ = [
     "supersmooth",
     "symmetric_percent_error",
 ]
+
+_publish({name: globals()[name] for name in __all__})

@@ -31,17 +31,10 @@ def test_import_is_light():
     ).strip()
 
 
-def test_numerics_do_not_import_scikit_learn():
-    sources = list((Path(small.__file__).parent / "_numerics").rglob("*.py"))
-    assert sources
-    assert not [path for path in sources if "sklearn" in path.read_text()]
-
-
-def test_pickles_answer_in_a_new_process_without_a_compiler(data):
+def test_pickles_answer_in_a_new_process(data):
     X, y = data
     models = [clone(estimator).fit(X, y) for estimator in ESTIMATORS]
     code = """
-sys.modules["numba"] = None
 models, X = pickle.load(sys.stdin.buffer)
 answers = [m.predict(X) if hasattr(m, "predict") else m.transform(X) for m in models]
 pickle.dump(answers, sys.stdout.buffer)
@@ -51,14 +44,39 @@ pickle.dump(answers, sys.stdout.buffer)
         assert_allclose(found, model.predict(X) if hasattr(model, "predict") else X)
 
 
-@posix_only
-def test_nowhere_to_cache(tmp_path):
-    # Files in the place of the cache folders stop even a superuser from writing.
-    package = tmp_path / "sklearn_smallsample"
-    shutil.copytree(
-        Path(small.__file__).parent, package, ignore=lambda *_: ["__pycache__"]
+@pytest.fixture
+def package(tmp_path):
+    """A copy of the package, with nothing compiled."""
+    source, copy = Path(small.__file__).parent, tmp_path / "sklearn_smallsample"
+    return shutil.copytree(source, copy, ignore=lambda *_: ["__pycache__"])
+
+
+def test_compiled_code_follows_its_sources_and_survives_damage(package):
+    model = "small.SymmetricPercentLinear(p=1).fit([[0]] * 3, [1, 2, 9])"
+    code = f"print({model}.loss_curve_[-1])"
+
+    def loss():
+        return float(python(code, cwd=package.parent))
+
+    before = loss()
+    indexes = list(package.rglob("*.nbi"))
+    assert indexes
+    for index in indexes:
+        index.write_bytes(b"")
+    assert loss() == before
+    assert all(index.stat().st_size for index in indexes if "newton" in index.name)
+    other_file = package / "_linear" / "percent_loss.py"
+    source = other_file.read_text()
+    other_file.write_text(
+        source.replace("(prediction - y) /", "(prediction - y) / 2 /")
     )
-    (blocker := package / "_numerics" / "__pycache__").touch()
+    assert loss() == pytest.approx(before / 2, rel=0.01)
+
+
+@posix_only
+def test_nowhere_to_cache(package, tmp_path):
+    # Files in the place of the cache folders stop even a superuser from writing.
+    (blocker := package / "_pursuit" / "__pycache__").touch()
     environment = {
         "HOME": str(blocker),
         "PYTHONPATH": str(tmp_path),
@@ -121,3 +139,36 @@ small.{model}.fit(X[:, 1:], X[:, 0])
             assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
         finally:
             process.kill()
+
+
+def test_blas_threads_are_limited_and_come_back():
+    code = """
+import itertools, threading
+from threadpoolctl import threadpool_info, threadpool_limits
+from sklearn_smallsample._core.threads import blas_threads
+
+def counts():
+    return {i["num_threads"] for i in threadpool_info() if i["user_api"] == "blas"}
+
+def overlap(context, is_first):
+    is_first or meet()
+    with context():
+        is_first and meet()
+        meet()
+        is_first or meet()
+    is_first and meet()
+
+threadpool_limits(2, "blas")
+with blas_threads():
+    print(*counts())
+meet = threading.Barrier(2, timeout=30).wait
+for limit, is_first in itertools.product([1, 3], [True, False]):
+    both = blas_threads, lambda: threadpool_limits(limit, "blas")
+    for here, there in both, both[::-1]:
+        thread = threading.Thread(target=overlap, args=(there, not is_first))
+        thread.start()
+        overlap(here, is_first)
+        thread.join()
+        print(*counts())
+"""
+    assert python(code, text=True).split() == ["1"] + ["2"] * 8

@@ -1,5 +1,1 @@
-"""The imputer: the estimator, and how it finds time and groups in a table."""
-
-from .imputer import KPCAImputer
-
-__all__ = ["KPCAImputer"]
+"""Filling the gaps of a table whose rows have a place in time and in a group."""

@@ -1,10 +1,18 @@
 """Axes to draw on, and users' text kept as text."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from .._numerics import Array
+from .._core import Array, Estimator
+from .._stored import Stored
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# What a display may be given to draw on: one Axes, several, or None for new ones.
+Canvas: TypeAlias = "Axes | Sequence[Axes] | Array | None"
 
 _CJK_FONTS = (
     "Noto Sans CJK SC",
@@ -20,11 +28,11 @@ _CJK_FONTS = (
 )
 
 
-class Display:
+class Display(Stored):
     """After ``plot``, holds ``figure_``, ``axes_``, and the first as ``ax_``."""
 
     def _canvas(
-        self, ax: Any, n_rows: int = 1, n_columns: int = 1, height: float = 3.2
+        self, ax: Canvas, n_rows: int = 1, n_columns: int = 1, height: float = 3.2
     ) -> Array:
         """Return a grid of axes: new, as given, or parts of the given one."""
         import matplotlib.pyplot as plt
@@ -36,11 +44,11 @@ class Display:
         elif count > 1 and isinstance(ax, plt.Axes) and ax.get_subplotspec():
             ax.set_axis_off()
             ax = ax.get_subplotspec().subgridspec(n_rows, n_columns).subplots()  # type: ignore[union-attr]
-        if np.size(ax) != count:
+        if (axes := np.array(ax, dtype=object)).size != count:
             raise ValueError(
-                f"ax must be one subplot or {count} of them, got {np.size(ax)}."
+                f"ax must be one subplot or {count} of them, got {axes.size}."
             )
-        self.axes_ = np.reshape(ax, (n_rows, n_columns))
+        self.axes_ = axes.reshape(n_rows, n_columns)
         self.ax_ = self.axes_[0, 0]
         self.figure_ = self.ax_.figure
         return self.axes_
@@ -55,7 +63,7 @@ def literal() -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": families}
 
 
-def expect(estimator: Any, attribute: str, description: str) -> None:
+def expect(estimator: Estimator, attribute: str, description: str) -> None:
     """Refuse an estimator that is not what a display is for."""
     if not hasattr(estimator, attribute):
         raise TypeError(

@@ -1,12 +1,15 @@
 """A comparison of models."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from .._compare import ModelComparison, compare_models
-from .canvas import Display, literal
+from .._core import Estimator, Table
+from .._model_selection.comparison import compare_models
+from .._model_selection.report import ModelComparison
+from .canvas import Canvas, Display, literal
 
 
 @dataclass(eq=False, repr=False)
@@ -23,12 +26,18 @@ class ComparisonDisplay(Display):
 
     @classmethod
     def from_estimator(
-        cls, estimators: Any, X: Any, y: Any, *, ax: Any = None, **options: Any
+        cls,
+        estimators: Mapping[Table, Estimator],
+        X: Table,
+        y: Table,
+        *,
+        ax: Canvas = None,
+        **options: Table,
     ) -> Self:
         """Run :func:`compare_models`, which takes the ``options``, and plot."""
         return cls(compare_models(estimators, X, y, **options)).plot(ax=ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: Canvas = None) -> Self:
         """Draw on new axes, on two given ones, or within a given one."""
         table = self.comparison.table
         rows = -np.arange(len(table["model"]))

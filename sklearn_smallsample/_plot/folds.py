@@ -1,15 +1,16 @@
 """Errors fold by fold."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import KFold, cross_validate
 
-from .._numerics import Array
-from .._split import GlobalShuffleKFold
-from .canvas import Display, literal
+from .._core import Array, Estimator, Seed, Table
+from .._core.sklearn import Scorer, metric_of
+from .._model_selection.splitter import GlobalShuffleKFold
+from .canvas import Canvas, Display, literal
 
 
 @dataclass(eq=False, repr=False)
@@ -31,20 +32,20 @@ class FoldErrorDisplay(Display):
     @classmethod
     def from_estimator(
         cls,
-        estimator: Any,
-        X: Any,
-        y: Any,
+        estimator: Estimator,
+        X: Table,
+        y: Table,
         *,
         n_splits: int = 5,
-        scoring: Any = "neg_root_mean_squared_error",
+        scoring: str | Scorer = "neg_root_mean_squared_error",
         n_jobs: int | None = None,
-        random_state: Any = None,
-        ax: Any = None,
+        random_state: Seed = None,
+        ax: Canvas = None,
     ) -> Self:
         """Cross-validate both ways and plot. A negated error is shown as the error."""
         scorer = check_scoring(estimator, scoring)
         options = {"scoring": scorer, "n_jobs": n_jobs, "return_train_score": True}
-        errors = []
+        errors, metric = [], metric_of(scorer)
         for cv in (
             KFold(n_splits),
             GlobalShuffleKFold(n_splits, random_state=random_state),
@@ -53,13 +54,13 @@ class FoldErrorDisplay(Display):
                 estimator, X, y, cv=cv, error_score="raise", **options
             )
             scores = np.array([found["train_score"], found["test_score"]])
-            errors.append(getattr(scorer, "_sign", 1) * scores)
-        name = getattr(getattr(scorer, "_score_func", None), "__name__", "score")
+            errors.append(metric.sign * scores if metric else scores)
+        name = getattr(metric and metric.function, "__name__", "score")
         return cls(errors[0], errors[1], name.replace("_", " ").capitalize()).plot(
             ax=ax
         )
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: Canvas = None) -> Self:
         """Draw on new axes, on two given ones, or within a given one."""
         left, right = self._canvas(ax, 1, 2)[0]
         for panel, errors, title in (

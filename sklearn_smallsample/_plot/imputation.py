@@ -1,16 +1,39 @@
 """Observed and filled values over time."""
 
+from collections.abc import Hashable
+from copy import copy
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from .._columns import as_labels, as_times, is_numeric
-from .._impute.layout import find_column, with_index
-from .._numerics import Array
-from .canvas import Display, expect, literal
+from .._core import Array, Estimator, Table
+from .._table.columns import (
+    Column,
+    as_labels,
+    as_numbers,
+    as_times,
+    is_numeric,
+    read_columns,
+)
+from .._table.frames import find_column, with_index
+from .canvas import Canvas, Display, expect, literal
 
 _MAX_PANELS = 6
+
+
+def _time_position(name: Hashable, candidates: list[Column], n: int) -> int | None:
+    """Return where the axis is that the imputer's ``time_`` names."""
+    for j, column in enumerate(candidates if name is not None else []):
+        is_unnamed = j >= n and column.name is None and column.holds_dates
+        if column.name == name or (is_unnamed and name == "index"):
+            return j
+    return None
+
+
+def _numbers(table: Table, positions: list[int]) -> Array:
+    columns = read_columns(table)
+    return np.column_stack([as_numbers(columns[j]) for j in positions])
 
 
 @dataclass(eq=False, repr=False)
@@ -39,13 +62,13 @@ class ImputationDisplay(Display):
     @classmethod
     def from_estimator(
         cls,
-        imputer: Any,
-        X: Any,
+        imputer: Estimator,
+        X: Table,
         *,
-        columns: list | None = None,
-        group: Any = None,
+        columns: str | list[str | int] | None = None,
+        group: Hashable = None,
         confidence_level: float = 0.9,
-        ax: Any = None,
+        ax: Canvas = None,
     ) -> Self:
         """Plot how a fitted :class:`KPCAImputer` fills X.
 
@@ -53,11 +76,18 @@ class ImputationDisplay(Display):
         ``group`` is shown: by default the one with the most gaps.
         """
         expect(imputer, "time_", "KPCAImputer")
-        given, values, lower, upper, gaps = imputer._bands(X, confidence_level)
-        layout, rows, suffix = imputer._layout, np.arange(len(values)), ""
-        candidates = with_index(X, given)
-        if layout.group is not None:
-            labels = as_labels(candidates[layout.group].values)
+        bands = imputer.transform_interval(X, confidence_level)
+        fills = copy(imputer).set_params(sample_posterior=False).transform(X)
+        given = read_columns(X)
+        candidates, n, region = with_index(X, given), len(given), None
+        time = _time_position(imputer.time_, candidates, n)
+        if imputer.group is not None:
+            region = find_column(imputer.group, candidates, n, "group")
+        indicators = [j for j in range(n) if j not in (time, region)]
+        gaps = np.isnan(_numbers(X, indicators))
+        rows, suffix = np.arange(len(gaps)), ""
+        if region is not None:
+            labels = as_labels(candidates[region].values)
             names, owner = np.unique(labels, return_inverse=True)
             neediest = names[np.bincount(owner, gaps.sum(axis=1)).argmax()]
             label = neediest if group is None else as_labels(np.array([group]))[0]
@@ -65,8 +95,8 @@ class ImputationDisplay(Display):
             if not len(rows):
                 raise ValueError(f"X has no row of the group {group!r}.")
         times = rows.astype(float)
-        if layout.time is not None:
-            times = as_times(axis := candidates[layout.time])[rows]
+        if time is not None:
+            times = as_times(axis := candidates[time])[rows]
             if not is_numeric(axis):
                 times = (times * 86400).astype("datetime64[s]")
         rows = rows[order := np.argsort(times)]
@@ -79,14 +109,15 @@ class ImputationDisplay(Display):
             positions = [
                 find_column(key, given, len(given), "columns") for key in columns
             ]
-            if not set(positions) <= set(layout.indicators):
+            if not set(positions) <= set(indicators):
                 raise ValueError("columns cannot name the time or the group.")
-            shown = np.searchsorted(layout.indicators, positions)
-        titles = [f"{given[layout.indicators[k]].name}{suffix}" for k in shown]
-        tables = (table[np.ix_(rows, shown)] for table in (values, lower, upper, gaps))
-        return cls(times[order], *tables, titles).plot(ax=ax)  # type: ignore[call-arg]
+            shown = np.searchsorted(indicators, positions)
+        titles = [f"{given[indicators[k]].name}{suffix}" for k in shown]
+        cells = np.ix_(rows, shown)
+        values, lower, upper = (_numbers(t, indicators)[cells] for t in (fills, *bands))
+        return cls(times[order], values, lower, upper, gaps[cells], titles).plot(ax=ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: Canvas = None) -> Self:
         """Draw on new axes, on one given Axes per column, or within a given one."""
         count = len(self.titles)
         width = next(k for k in (3, 2, 1) if count % k == 0)

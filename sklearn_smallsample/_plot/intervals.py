@@ -1,14 +1,15 @@
 """Predictions with their intervals."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from .._numerics import Array
-from .._validation import check_targets, columns
-from .canvas import Display, expect
+from .._core import Array, Estimator, Table
+from .._core.arrays import as_columns
+from .._core.inputs import check_targets
+from .canvas import Canvas, Display, expect
 
 
 @dataclass(eq=False, repr=False)
@@ -35,13 +36,13 @@ class IntervalDisplay(Display):
     @classmethod
     def from_estimator(
         cls,
-        estimator: Any,
-        X: Any,
-        y: Any = None,
+        estimator: Estimator,
+        X: Table,
+        y: Table = None,
         *,
         confidence_level: float = 0.9,
         output: int = 0,
-        ax: Any = None,
+        ax: Canvas = None,
     ) -> Self:
         """Plot a model with ``predict_interval``, or its pipeline or search."""
         while isinstance(estimator, Pipeline) or hasattr(estimator, "best_estimator_"):
@@ -52,13 +53,13 @@ class IntervalDisplay(Display):
                 estimator = estimator.best_estimator_
         expect(estimator, "predict_interval", "model with predict_interval")
         bounds = estimator.predict_interval(X, confidence_level=confidence_level)
-        truth = None if y is None else columns(check_targets(X, y, None)[0])[:, output]
-        predictions, bounds = columns(estimator.predict(X)), np.atleast_3d(bounds)
+        truth = None if y is None else as_columns(check_targets(X, y))[:, output]
+        predictions, bounds = as_columns(estimator.predict(X)), np.atleast_3d(bounds)
         return cls(
             predictions[:, output], bounds[:, :, output], truth, confidence_level
         ).plot(ax=ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: Canvas = None) -> Self:
         """Draw on a new Axes or the given one."""
         panel = self._canvas(ax, height=4.0)[0, 0]
         order, ranks = np.argsort(self.predictions), np.arange(len(self.predictions))

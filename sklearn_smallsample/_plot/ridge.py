@@ -1,14 +1,15 @@
 """The terms of a projection pursuit."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from .._numerics import Array
-from .._numerics.ridge_terms import project, ridge_values
-from .._validation import check_new_rows, check_targets, columns
-from .canvas import Display, expect, literal
+from .._core import Array, Estimator, Table
+from .._core.arrays import as_columns
+from .._core.inputs import check_targets
+from .._pursuit.terms import ridge_values
+from .canvas import Canvas, Display, expect, literal
 
 _MAX_LOADINGS = 12
 
@@ -37,27 +38,27 @@ class RidgeFunctionDisplay(Display):
 
     @classmethod
     def from_estimator(
-        cls, estimator: Any, X: Any, y: Any, *, output: int = 0, ax: Any = None
+        cls,
+        estimator: Estimator,
+        X: Table,
+        y: Table,
+        *,
+        output: int = 0,
+        ax: Canvas = None,
     ) -> Self:
         """Plot a fitted :class:`ProjectionPursuitRegressor`, for one of its outputs."""
         expect(estimator, "ridge_functions_", "ProjectionPursuitRegressor")
-        terms, values = estimator._terms(), check_new_rows(estimator, X)
-        projections, coef = project(terms, values), terms.coef[output]
-        residuals = columns(check_targets(values, y, None)[0]) - columns(
-            estimator.predict(X)
-        )
-        partial = ridge_values(terms, projections) * coef + residuals[:, [output]]
-        curves = [
-            curve * [[1], [c]] for curve, c in zip(terms.curves, coef, strict=True)
-        ]
-        names = getattr(
-            estimator, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])]
-        )
-        return cls(curves, projections, partial, terms.directions, list(names)).plot(
-            ax=ax
-        )
+        z, functions = np.asarray(estimator.transform(X)), estimator.ridge_functions_
+        coef = np.atleast_2d(estimator.coef_)[output]
+        residuals = as_columns(check_targets(z, y)) - as_columns(estimator.predict(X))
+        partial = coef * ridge_values(functions, estimator.ridge_slopes_, z)
+        partial += residuals[:, [output]]
+        curves = [f * [[1], [c]] for f, c in zip(functions, coef, strict=True)]
+        numbered = [f"x{j}" for j in range(estimator.n_features_in_)]
+        names = list(getattr(estimator, "feature_names_in_", numbered))
+        return cls(curves, z, partial, estimator.directions_, names).plot(ax=ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: Canvas = None) -> Self:
         """Draw on new axes, on two rows of given ones, or within a given one."""
         shown = np.sort(np.argsort(-np.abs(self.loadings).max(axis=0))[:_MAX_LOADINGS])
         names = [self.feature_names[j] for j in shown]

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from .._numerics import Array
-from .canvas import Display, expect, literal
+from .._core import Array, Estimator
+from .canvas import Canvas, Display, expect, literal
+
+if TYPE_CHECKING:
+    from matplotlib.axis import XAxis, YAxis
 
 
-def _positions(axis: Any, name: str, values: list) -> Array:
+def _positions(axis: "XAxis | YAxis", name: str, values: list[object]) -> Array:
     """Label an axis for a parameter's values, and return where they go on it."""
     axis.set_label_text(name, **literal())
     numbers = [v for v in values if isinstance(v, Real) and not isinstance(v, bool)]
@@ -40,14 +43,14 @@ class SwarmDisplay(Display):
 
     generations: Array
     scores: Array
-    params: dict[str, list]
+    params: dict[str, list[object]]
 
     @classmethod
     def from_estimator(
-        cls, search: Any, *, params: list[str] | None = None, ax: Any = None
+        cls, search: Estimator, *, params: list[str] | None = None, ax: Canvas = None
     ) -> Self:
         """Plot a fitted :class:`PSOSearchCV` over ``params``, or its first two."""
-        expect(search, "_metric", "PSOSearchCV")
+        expect(search, "n_iter_", "PSOSearchCV")
         results = search.cv_results_
         known = sorted({name for setting in results["params"] for name in setting})
         names = [params] if isinstance(params, str) else params or known[:2]
@@ -56,11 +59,11 @@ class SwarmDisplay(Display):
         values = {
             name: [setting.get(name) for setting in results["params"]] for name in names
         }
-        return cls(
-            results["iter"], results[f"mean_test_{search._metric}"], values
-        ).plot(ax=ax)
+        first = next(key for key in results if key.startswith("mean_test_"))
+        scores = results.get(f"mean_test_{search.refit}", results[first])
+        return cls(results["iter"], scores, values).plot(ax=ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: Canvas = None) -> Self:
         """Draw on new axes, on two given ones, or within a given one."""
         course, where = self._canvas(ax, 1, 2)[0]
         last = np.flatnonzero(np.diff(self.generations, append=-1))

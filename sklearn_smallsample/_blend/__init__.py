@@ -1,0 +1,1 @@
+"""The automatic regressor: its features, its members and their blend."""

@@ -1,0 +1,35 @@
+"""Weighting models by their held-out errors."""
+
+import numpy as np
+from scipy.optimize import nnls
+
+from .._core import Array
+
+_PRIOR_ROWS = 100.0  # What the prior is worth, as chosen on the design tables.
+
+
+def blend_weights(errors: Array, row_weights: Array) -> Array:
+    """Return weights that sum to 1, from held-out errors with one column per model.
+
+    This is stacking, shrunk toward weights that follow each model's own error.
+    """
+    n, count = errors.shape
+    size = np.abs(errors).mean(axis=1)
+    if not size.any():
+        return np.full(count, 1 / count)
+    row_weights = row_weights / row_weights.mean()
+    typical = row_weights @ size / n
+    # Rows that every model misses by far would otherwise decide alone.
+    errors = errors / typical * np.sqrt(row_weights / (1 + size / typical))[:, None]
+    losses = (errors**2).mean(axis=0) + 1e-20
+    prior = (losses.min() / losses) ** (0.2 * np.sqrt(n))
+    prior = prior / prior.sum() + 1e-9
+    stiffness, total = np.sqrt(_PRIOR_ROWS / (count * prior)), 1e4
+    system = np.vstack(
+        [errors / np.sqrt(losses.min()), np.diag(stiffness), np.full(count, total)]
+    )
+    weights = nnls(system, np.r_[np.zeros(n), stiffness * prior, total], maxiter=1000)[
+        0
+    ]
+    weights[weights < 0.01] = 0  # Such a member is not worth its time in predicting.
+    return weights / weights.sum()

@@ -1,0 +1,12 @@
+"""What every subject builds on: data, folds, checks, tasks and compilation."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Seed = int | np.random.RandomState | None
+# What users hand in, whose types are theirs to choose.
+Table = Any
+Estimator = Any

@@ -1,0 +1,77 @@
+"""What makes a fitted estimator one thing: only ``fit`` changes it, and all at once."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import wraps
+from inspect import getattr_static
+from typing import TypeVar, cast
+
+from sklearn.base import BaseEstimator
+
+from .._stored import Stored
+from . import Table
+from .sklearn import _fit_context
+
+_Method = TypeVar("_Method", bound=Callable[..., object])
+_browsing = ContextVar("browsing", default=False)
+
+
+def fit_method(method: _Method, wraps_estimator: bool = False) -> _Method:
+    """Check the parameters first, and put the old state back if the fit fails.
+
+    A fit must therefore replace attributes, and never change them in place.
+    """
+    checked = _fit_context(prefer_skip_nested_validation=not wraps_estimator)(method)
+
+    @wraps(method)
+    def whole(self: BaseEstimator, *args: Table, **kwargs: Table) -> object:
+        before = vars(self).copy()
+        try:
+            return checked(self, *args, **kwargs)
+        except BaseException:
+            vars(self).clear()
+            vars(self).update(before)
+            raise
+
+    return cast(_Method, whole)
+
+
+def meta_fit_method(method: _Method) -> _Method:
+    """Do likewise, and let the estimators inside check their own parameters."""
+    return fit_method(method, wraps_estimator=True)
+
+
+class on_demand(property):
+    """A fitted attribute that takes work, which browsing must not start."""
+
+    def __get__(self, instance: object, owner: type | None = None) -> Table:
+        if instance is not None and _browsing.get():
+            raise AttributeError("It is computed on first use.")
+        return super().__get__(instance, owner)
+
+
+@contextmanager
+def _browse() -> Iterator[None]:
+    token = _browsing.set(True)
+    try:
+        yield
+    finally:
+        _browsing.reset(token)
+
+
+class SmallSampleEstimator(Stored, BaseEstimator):
+    """The base of our estimators."""
+
+    def __dir__(self) -> list[str]:
+        with _browse():  # scikit-learn reads every attribute, to see if it is there.
+            names = set(super().__dir__())
+        if "n_features_in_" in names:
+            for name in dir(type(self)):
+                if isinstance(getattr_static(self, name), on_demand):
+                    names.add(name)
+        return sorted(names)
+
+    def _get_fitted_attr_html(self, doc_link: str = "") -> object:
+        with _browse():
+            return super()._get_fitted_attr_html(doc_link)

@@ -1,0 +1,106 @@
+"""Every use of scikit-learn's private names. The version is bounded for their sake."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from sklearn.base import _fit_context
+from sklearn.callback import CallbackContext
+from sklearn.metrics import r2_score
+from sklearn.metrics._scorer import _PassthroughScorer, _Scorer
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.model_selection._validation import (
+    _fit_and_score,
+    _insert_error_scores,
+    _score,
+    _warn_or_raise_about_fit_failures,
+)
+from sklearn.utils import Bunch, _safe_indexing
+from sklearn.utils._param_validation import (
+    Interval,
+    InvalidParameterError,
+    RealNotInt,
+    StrOptions,
+    validate_parameter_constraints,
+    validate_params,
+)
+from sklearn.utils._set_output import _get_output_config
+from sklearn.utils.metaestimators import _safe_split
+from sklearn.utils.validation import (
+    _check_feature_names_in,
+    _check_method_params,
+    _num_samples,
+)
+
+from . import Array, Estimator, Table
+
+__all__ = [
+    "BaseSearchCV",
+    "Interval",
+    "InvalidParameterError",
+    "RealNotInt",
+    "StrOptions",
+    "_check_feature_names_in",
+    "_check_method_params",
+    "_fit_and_score",
+    "_fit_context",
+    "_get_output_config",
+    "_num_samples",
+    "_safe_indexing",
+    "_safe_split",
+    "_score",
+    "validate_parameter_constraints",
+    "validate_params",
+]
+
+# Called with an estimator, X and y, it returns a score or a dict of them.
+Scorer = Callable[..., Table]
+# One fit's outcome, in the form of scikit-learn's searches.
+FitResult = dict[str, Table]
+
+
+class Metric(NamedTuple):
+    """What a scorer computes: sign * function(y, response, **options)."""
+
+    function: Callable[..., Table]
+    sign: int
+    options: Mapping[str, object]
+    methods: list[str]  # The first that an estimator has gives the response.
+
+
+def metric_of(scorer: Estimator, own_score_is_r2: bool = False) -> Metric | None:
+    """Return the metric behind a scorer, or None if it may need the model itself."""
+    if own_score_is_r2 and isinstance(scorer, _PassthroughScorer):
+        return Metric(r2_score, 1, {}, ["predict"])
+    if type(scorer) is not _Scorer:
+        return None
+    method = scorer._response_method
+    methods = [method] if isinstance(method, str) else list(method)
+    return Metric(scorer._score_func, scorer._sign, scorer._kwargs, methods)
+
+
+def search_routes(search: BaseSearchCV, params: Mapping[str, Table]) -> Bunch:
+    """Return the metadata of a search's estimator, scorer and splitter."""
+    return search._get_routed_params_for_fit(params)
+
+
+def search_results(
+    search: BaseSearchCV,
+    candidates: list[dict[str, object]],
+    fits: list[FitResult],
+    generations: list[int],
+) -> dict[str, Array]:
+    """Report the failed fits, and return ``cv_results_`` in scikit-learn's layout."""
+    _warn_or_raise_about_fit_failures(fits, search.error_score)
+    _insert_error_scores(fits, search.error_score)
+    n_splits = len(fits) // len(candidates)
+    return search._format_results(candidates, n_splits, fits, {"iter": generations})
+
+
+def callback_context(estimator: Estimator, n_subtasks: int) -> CallbackContext:
+    """Set up the estimator's callbacks, and return the task of its whole fit."""
+    return estimator._init_callback_context(max_subtasks=n_subtasks)
+
+
+def has_callbacks(estimator: Estimator) -> bool:
+    """Return whether anything listens to the estimator's fit."""
+    return hasattr(estimator, "_skl_callbacks")

@@ -1,0 +1,1 @@
+"""Gaussian processes: kernels, their marginal likelihood, and the one posterior."""

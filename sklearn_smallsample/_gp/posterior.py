@@ -1,0 +1,145 @@
+"""The one posterior: kernel regression with a free intercept, on a kernel's matrix.
+
+With A = K + diag(noise), it solves [[0, 1'], [1, A]] [b; a] = [0; y]. That is the
+LS-SVM, and also a Gaussian process with a flat prior on its mean. P denotes the
+lower right block of that system's inverse, so that a = P y.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from .._core import Array
+from .._core.arrays import EPS, reciprocal
+
+_PANEL = 1024  # Columns per call of LAPACK: a fraction of a second at 20,000 rows.
+OVERFLOW = (
+    "The kernel overflows. Standardise X, or lower gamma or the polynomial's degree."
+)
+
+
+@dataclass
+class Posterior:
+    """A solved system. Outputs are columns, and share the kernel."""
+
+    factor: Array  # The lower triangle holds the Cholesky factor of A.
+    ones: Array  # inv(A) @ 1
+    dual: Array
+    intercept: Array
+    scale: Array  # Per output, the variance that one unit of A stands for.
+
+    def precision(self) -> Array:
+        """Return P."""
+        return _project(_invert(self.factor))
+
+    @cached_property
+    def loo_variance(self) -> Array:
+        """The variance of each leave-one-out residual in units of A: 1 / diag(P)."""
+        if len(self.ones) == 1:
+            return np.zeros(1)
+        inverse = lapack.dtrtri(self.factor, lower=1)[0]
+        diagonal = np.einsum("ij,ij->j", inverse, inverse)
+        return reciprocal(diagonal - self.ones**2 / self.ones.sum())
+
+    def loo_residuals(self) -> Array:
+        """Return each target minus the prediction of a fit without its row."""
+        return self.dual * self.loo_variance[:, None]
+
+    def log_evidence(self) -> Array:
+        """Return each output's log marginal likelihood, up to a term in n alone."""
+        log_det = 2 * np.log(self.factor.diagonal()).sum() + np.log(self.ones.sum())
+        return -0.5 * ((len(self.ones) - 1) * np.log(self.scale + 1e-300) + log_det)
+
+    def mean(self, k: Array) -> Array:
+        """Predict from the kernel between new rows and the training rows."""
+        return np.dot(k, self.dual) + self.intercept
+
+    def variance(self, k: Array, prior: Array) -> Array:
+        """Return the variance left at new rows, in units of A, from their own."""
+        whitened = blas.dtrsm(1.0, self.factor, k.T, lower=1)
+        explained = np.einsum("ij,ij->j", whitened, whitened)
+        drift = (1 - k @ self.ones) ** 2 / self.ones.sum()
+        return np.maximum(prior - explained, 0) + drift
+
+    def influence(self, k: Array) -> Array:
+        """Return H such that the predictions at new rows are H @ y."""
+        solved = lapack.dpotrs(self.factor, k.T, lower=1)[0].T
+        return solved + np.outer(1 - k @ self.ones, self.ones / self.ones.sum())
+
+
+def finite(predictions: Array) -> Array:
+    """Return the predictions, unless the kernel overflowed on the way to them."""
+    if not np.isfinite(predictions).all():
+        raise np.linalg.LinAlgError(OVERFLOW)
+    return predictions
+
+
+def _cholesky(A: Array) -> Array:
+    """Factor a Fortran-ordered lower triangle in place, and clear the upper one."""
+    n = len(A)
+    if n <= 4 * _PANEL:
+        factor, info = lapack.dpotrf(A, lower=1, overwrite_a=1)
+        if not math.isfinite(factor.trace()):
+            raise np.linalg.LinAlgError(OVERFLOW)
+        if info:
+            raise np.linalg.LinAlgError("The kernel is not positive semi-definite.")
+        return factor
+    # Panel by panel, so that Ctrl-C is heard between the calls.
+    for start in range(0, n, _PANEL):
+        end = start + _PANEL
+        panel = A[start:, start:end]
+        panel -= A[start:, :start] @ A[start:end, :start].T
+        panel[:_PANEL] = top = _cholesky(np.asfortranarray(panel[:_PANEL]))
+        if end < n:
+            panel[_PANEL:] = blas.dtrsm(
+                1.0, top, panel[_PANEL:], side=1, lower=1, trans_a=1
+            )
+        A[:start, start:end] = 0
+    return A
+
+
+def _invert(factor: Array) -> Array:
+    """Return the lower triangle of inv(A), with zeros above."""
+    return lapack.dpotri(factor, lower=1)[0]
+
+
+def _project(half: Array) -> Array:
+    """Return P from a triangle of inv(A), for one matrix or a stack of them."""
+    P = half + half.swapaxes(-1, -2)
+    np.einsum("...ii->...i", P)[...] /= 2
+    ones = P.sum(axis=-1)
+    P -= ones[..., None] * (ones / ones.sum(axis=-1, keepdims=True))[..., None, :]
+    return P
+
+
+def _add_noise(K: Array, noise: Array | float) -> None:
+    # Noise below the rounding error of K would let the factorisation break down.
+    diagonal = K.reshape(*K.shape[:-2], -1)[..., :: K.shape[-1] + 1]
+    diagonal += np.maximum(noise, 16 * K.shape[-1] * EPS * diagonal)
+
+
+def precisions(K: Array, noise: Array) -> Array:
+    """Return P for each of a stack of kernel matrices, which is overwritten."""
+    _add_noise(K, noise)
+    for matrix in K:
+        matrix[:] = _invert(_cholesky(matrix.T)).T
+    return _project(K)
+
+
+def solve(K: Array, noise: Array | float, Y: Array) -> Posterior:
+    """Solve for the columns of Y. Reads the upper triangle of K, and overwrites K."""
+    n, K = len(Y), np.ascontiguousarray(K)
+    _add_noise(K, noise)
+    factor = _cholesky(K.T)
+    sides = np.empty((Y.shape[1] + 1, n))
+    sides[0], origin = 1.0, Y[n // 2]
+    centred = np.subtract(Y.T, origin[:, None], out=sides[1:])
+    solved = lapack.dpotrs(factor, sides.T, 1)[0].T
+    totals = np.dot(solved, sides[0])
+    shift = totals[1:] / totals[0]
+    dual = solved[1:] - shift[:, None] * solved[0]
+    scale = np.abs(np.dot(centred * dual, sides[0])) / max(n - 1, 1)
+    return Posterior(factor, solved[0], dual.T, origin + shift, scale)

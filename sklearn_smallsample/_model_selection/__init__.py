@@ -1,0 +1,1 @@
+"""The splitter, the search, and the comparison of models."""

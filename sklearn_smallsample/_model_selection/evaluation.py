@@ -1,0 +1,65 @@
+"""Scoring a search's candidates: on the fast path if it serves, or by real fits."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+from sklearn.base import clone
+from sklearn.callback import CallbackContext
+from sklearn.utils.parallel import Parallel, delayed
+
+from .._core import Estimator
+from .._core.sklearn import BaseSearchCV, FitResult, _fit_and_score, has_callbacks
+from .fast_path import FastPath
+from .space import Candidate
+from .trial import Trial
+
+
+def propagating(task: CallbackContext, estimator: Estimator) -> AbstractContextManager:
+    """Hand the task's callbacks on to an estimator, if it takes any."""
+    if hasattr(estimator, "set_callbacks"):
+        return task.propagate_callback_context(estimator)
+    return nullcontext()
+
+
+class Evaluator:
+    """Gives a result for each candidate on each fold."""
+
+    def __init__(
+        self, search: BaseSearchCV, trial: Trial, names: list[str], parallel: Parallel
+    ):
+        self.search, self.trial, self.parallel = search, trial, parallel
+        self.fast_path = FastPath.of(search, trial, names)
+        is_heard = has_callbacks(search) and hasattr(search.estimator, "set_callbacks")
+        self.reports_fits = is_heard and not self.fast_path
+
+    def n_tasks(self, n_candidates: int) -> int:
+        """Return how many tasks the callbacks will hear of."""
+        return n_candidates * len(self.trial.splits) * self.reports_fits
+
+    def __call__(
+        self, candidates: list[Candidate], task: CallbackContext
+    ) -> list[FitResult]:
+        if self.fast_path and (results := self.fast_path.score(candidates)):
+            return results
+        search, trial = self.search, self.trial
+        fits = [(each, split) for each in candidates for split in trial.splits]
+        reports = [task.subcontext("fit") if self.reports_fits else None for _ in fits]
+        return self.parallel(
+            delayed(_fit_and_score)(
+                clone(search.estimator),
+                trial.X,
+                trial.y,
+                parameters=candidate,
+                train=split.train,
+                test=split.test,
+                scorer=trial.scorers.together,
+                fit_params=trial.fit_params,
+                score_params=trial.score_params,
+                error_score=search.error_score,
+                return_train_score=search.return_train_score,
+                return_times=True,
+                verbose=search.verbose,
+                caller=search if report else None,
+                callback_ctx=report,
+            )
+            for (candidate, split), report in zip(fits, reports, strict=True)
+        )

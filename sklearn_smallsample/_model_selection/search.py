@@ -1,0 +1,331 @@
+"""Hyperparameter search by particle swarm."""
+
+import time
+from collections.abc import Callable, Hashable, Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.callback import CallbackContext
+from sklearn.model_selection import check_cv
+from sklearn.utils import indexable
+from sklearn.utils.parallel import Parallel
+
+from .._core import Array, Estimator, Seed, Table
+from .._core.arguments import COUNT, NON_NEGATIVE, POSITIVE, generator
+from .._core.estimator import SmallSampleEstimator, meta_fit_method
+from .._core.folds import Split
+from .._core.sklearn import (
+    BaseSearchCV,
+    FitResult,
+    _check_method_params,
+    callback_context,
+    search_results,
+    search_routes,
+)
+from .._core.tasks import FitData
+from .._optimize.swarm import Swarm
+from .evaluation import Evaluator, propagating
+from .space import Candidate, Grid, Space
+from .trial import Scorers, Trial
+
+_NO_SCORE = "No candidate has a defined score, so there is no best one."
+_SINGLE_ROWS = (
+    "R² is undefined on a test fold of one row, as in leave-one-out: use "
+    "scoring='neg_mean_squared_error', or fewer folds."
+)
+
+
+class _History(NamedTuple):
+    """The distinct candidates, their fits fold by fold, and their generations."""
+
+    candidates: list[Candidate]
+    fits: list[FitResult]
+    generations: list[int]
+
+
+class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
+    """Search hyperparameters with a particle swarm.
+
+    A drop-in for :class:`~sklearn.model_selection.RandomizedSearchCV`. Particles
+    move through the quantiles of the distributions. All generations share the same
+    folds, and no setting is scored twice. An :class:`LSSVR`, alone or last in a
+    pipeline whose other steps are not searched, is scored on folds prepared once.
+
+    Parameters
+    ----------
+    estimator : estimator
+        The estimator or pipeline to tune.
+    param_distributions : dict or list of dicts
+        Parameter names with SciPy distributions or lists.
+    n_particles : int, default=20
+        The candidates in a generation.
+    n_iter : int, default=100
+        The most generations to run.
+    inertia : float, default=0.6
+        The share of its velocity that a particle keeps.
+    c1, c2 : float, default=2.0
+        The pull toward a particle's own best point, and toward the swarm's.
+    patience : int or None, default=10
+        Stop after this many generations without a gain. None runs them all.
+    tol : float, default=1e-4
+        The least rise, as a fraction of the best score, that counts as a gain.
+    max_time : float, default=None
+        Start no new generation after this many seconds.
+    scoring : str, callable, list, tuple or dict, default=None
+        As in ``RandomizedSearchCV``. Of several metrics, the swarm follows the one
+        that ``refit`` names, or else the first.
+    cv : int, splitter or iterable, default=None
+        As in ``RandomizedSearchCV``.
+    refit : bool, str or callable, default=True
+        As in ``RandomizedSearchCV``.
+    n_jobs : int, default=None
+        The number of joblib workers.
+    pre_dispatch : int or str, default="2*n_jobs"
+        As in ``RandomizedSearchCV``.
+    random_state : int or RandomState, default=None
+        Seeds the swarm.
+    error_score : "raise" or float, default=nan
+        The score of a fit that fails.
+    return_train_score : bool, default=False
+        Also score the training rows.
+    verbose : int, default=0
+        1 prints a line per generation, and 2 or more a line per fit.
+
+    Attributes
+    ----------
+    cv_results_ : dict of ndarrays
+        One row per distinct candidate. "iter" is its generation, counted from 0.
+    n_iter_ : int
+        The generations run.
+    best_estimator_, best_params_, best_score_, best_index_ : object
+        As in ``RandomizedSearchCV``.
+    scorer_, n_splits_, refit_time_, multimetric_ : object
+        As in ``RandomizedSearchCV``.
+
+    Examples
+    --------
+    >>> from scipy.stats import loguniform
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn_smallsample import LSSVR, PSOSearchCV
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> space = {"C": loguniform(0.01, 1e4), "gamma": loguniform(1e-4, 10)}
+    >>> search = PSOSearchCV(LSSVR(), space, random_state=0).fit(X[:100], y[:100])
+    >>> search.score(X[100:], y[100:]) > 0.4
+    True
+    """
+
+    _parameter_constraints = {
+        **BaseSearchCV._parameter_constraints,
+        "param_distributions": [dict, list],
+        "n_particles": [COUNT],
+        "n_iter": [COUNT],
+        "inertia": [NON_NEGATIVE],
+        "c1": [NON_NEGATIVE],
+        "c2": [NON_NEGATIVE],
+        "patience": [COUNT, None],
+        "tol": [NON_NEGATIVE],
+        "max_time": [POSITIVE, None],
+        "random_state": ["random_state"],
+    }
+    cv_results_: dict[str, Table]
+
+    def __init__(
+        self,
+        estimator: Estimator,
+        param_distributions: Grid | list[Grid],
+        *,
+        n_particles: int = 20,
+        n_iter: int = 100,
+        inertia: float = 0.6,
+        c1: float = 2.0,
+        c2: float = 2.0,
+        patience: int | None = 10,
+        tol: float = 1e-4,
+        max_time: float | None = None,
+        scoring: Table = None,
+        cv: Table = None,
+        refit: bool | str | Callable[[dict[str, Array]], int] = True,
+        n_jobs: int | None = None,
+        pre_dispatch: int | str = "2*n_jobs",
+        random_state: Seed = None,
+        error_score: float | str = np.nan,
+        return_train_score: bool = False,
+        verbose: int = 0,
+    ):
+        super().__init__(
+            estimator,
+            scoring=scoring,
+            cv=cv,
+            refit=refit,
+            n_jobs=n_jobs,
+            pre_dispatch=pre_dispatch,
+            error_score=error_score,
+            return_train_score=return_train_score,
+            verbose=verbose,
+        )
+        self.param_distributions = param_distributions
+        self.n_particles = n_particles
+        self.n_iter = n_iter
+        self.inertia = inertia
+        self.c1 = c1
+        self.c2 = c2
+        self.patience = patience
+        self.tol = tol
+        self.max_time = max_time
+        self.random_state = random_state
+
+    # The base class's fit rebuilds cv_results_ after every batch, and gives up on a
+    # batch in which every fit fails. Neither suits a hundred generations.
+    @meta_fit_method
+    def fit(self, X: Table, y: Table = None, **params: Table) -> Self:
+        """Run the search. ``params`` go to the estimator, scorer and splitter."""
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)  # Which of them a fit sets depends on the parameters.
+        scorers = Scorers.of(self.estimator, self.scoring, self.error_score == "raise")
+        self._scoring = self.scoring
+        X, y = indexable(X, y)
+        routes = search_routes(self, _check_method_params(X, params))
+        cv = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        splits = [Split(*split) for split in cv.split(X, y, **routes.splitter.split)]
+        if not splits:
+            raise ValueError("cv gave no splits. Is it a generator that was used up?")
+        self.n_splits_ = len(splits)
+        trial = Trial(X, y, splits, scorers, routes.estimator.fit, routes.scorer.score)
+        report = FitData.of(X, y, params.get("sample_weight"))._asdict()
+        task = callback_context(self, 1 + bool(self.refit))
+        task.call_on_fit_task_begin(estimator=self, **report)
+        with Parallel(self.n_jobs, pre_dispatch=self.pre_dispatch) as parallel:
+            space = Space(self.param_distributions, rng := generator(self.random_state))
+            evaluate = Evaluator(self, trial, space.names, parallel)
+            self._summarise(self._fly(space, rng, evaluate, task))
+        if self.refit:
+            step = task.subcontext("refit")
+            step.call_on_fit_task_begin(estimator=self, **report)
+            self._refit(trial, step)
+            step.call_on_fit_task_end(estimator=self, **report)
+        task.call_on_fit_task_end(estimator=self, **report)
+        return self
+
+    @property
+    def scorer_(self) -> Table:
+        """Made on demand, since scikit-learn's scorers are not plain state."""
+        if not hasattr(self, "cv_results_"):
+            raise AttributeError("The search has not been fitted.")
+        scorers = Scorers.of(
+            getattr(self, "best_estimator_", self.estimator), self._scoring
+        )
+        return scorers.named or scorers.together
+
+    def __getstate__(self) -> dict[str, Table]:
+        state = super().__getstate__()
+        if "cv_results_" in state:  # Masked arrays defeat joblib.hash.
+            state["cv_results_"] = {
+                key: {"data": a.data, "mask": a.mask} if np.ma.isMA(a) else a
+                for key, a in self.cv_results_.items()
+            }
+        return state
+
+    def __setstate__(self, state: dict[str, Table]) -> None:
+        super().__setstate__(state)
+        if hasattr(self, "cv_results_"):
+            self.cv_results_ = {
+                key: np.ma.MaskedArray(**a) if isinstance(a, dict) else a
+                for key, a in self.cv_results_.items()
+            }
+
+    def _followed(self, names: Mapping[str, object]) -> str:
+        """Return which of several metrics the swarm follows."""
+        if isinstance(self.refit, str) and self.refit in names:
+            return self.refit
+        if self.refit is False or callable(self.refit):
+            return next(iter(names))
+        raise ValueError(
+            f"For multi-metric scoring, refit must be one of {list(names)}, a callable "
+            f"or False, got {self.refit!r}."
+        )
+
+    def _mean_scores(self, fits: list[FitResult]) -> Array:
+        scores = [fit["test_scores"] for fit in fits]
+        scores = [s[self._followed(s)] if isinstance(s, dict) else s for s in scores]
+        return np.reshape(scores, (-1, self.n_splits_)).mean(axis=1)
+
+    def _fly(
+        self,
+        space: Space,
+        rng: np.random.Generator,
+        evaluate: Evaluator,
+        task: CallbackContext,
+    ) -> _History:
+        single_rows = min(len(split.test) for split in evaluate.trial.splits) == 1
+        deadline = time.monotonic() + (self.max_time or np.inf)
+        motion = self.n_particles, self.inertia, self.c1, self.c2, self.tol
+        swarm = Swarm(space.n_dimensions, rng, *motion)
+        known: dict[Hashable, float] = {}
+        history = _History([], [], [])
+        search = task.subcontext("search", max_subtasks=self.n_iter)
+        search.call_on_fit_task_begin(estimator=self)
+        for generation in range(self.n_iter):
+            asked = space.candidates(swarm.ask())
+            new = {key: setting for key, setting in asked if key not in known}
+            step = search.subcontext(
+                "generation", max_subtasks=evaluate.n_tasks(len(new))
+            )
+            step.call_on_fit_task_begin(estimator=self)
+            if new:
+                means = self._mean_scores(fits := evaluate(list(new.values()), step))
+                all_fitted = not any(fit["fit_error"] for fit in fits)
+                if single_rows and all_fitted and np.isnan(means).all() and not known:
+                    raise ValueError(f"{_NO_SCORE} {_SINGLE_ROWS}")
+                known.update(zip(new, means, strict=True))
+                history.candidates.extend(new.values())
+                history.fits.extend(fits)
+                history.generations.extend([generation] * len(new))
+            swarm.tell(np.array([known[key] for key, _ in asked]))
+            self.n_iter_ = generation + 1
+            if self.verbose:
+                best = swarm.own_score.max()
+                print(f"Generation {generation}: {len(new)} new, best score {best:.6g}")
+            # Until one fit succeeds the swarm cannot stall, so count generations.
+            failing = generation if swarm.own_score.max() == -np.inf else 0
+            if (
+                step.call_on_fit_task_end(estimator=self)
+                or max(swarm.stalled, failing) >= (self.patience or np.inf)
+                or time.monotonic() >= deadline
+            ):
+                break
+        search.call_on_fit_task_end(estimator=self)
+        return history
+
+    def _summarise(self, history: _History) -> None:
+        self.cv_results_ = results = search_results(self, *history)
+        scores = history.fits[0]["test_scores"]
+        self.multimetric_ = isinstance(scores, dict)
+        metric = self._followed(scores) if self.multimetric_ else "score"
+        means = results[f"mean_test_{metric}"]
+        if np.isnan(means).all():
+            raise ValueError(f"{_NO_SCORE} Set error_score='raise' to see why.")
+        if callable(self.refit):
+            index = self.refit(results)
+            if not isinstance(index, int | np.integer):
+                raise TypeError(f"refit must return an integer, got {index!r}.")
+            if not 0 <= index < len(means):
+                raise IndexError(f"refit returned {index}, of {len(means)} candidates.")
+        elif self.refit or not self.multimetric_:
+            index = int(np.nanargmax(means))
+            self.best_score_ = means[index]
+        else:
+            return
+        self.best_index_, self.best_params_ = index, history.candidates[index]
+
+    def _refit(self, trial: Trial, step: CallbackContext) -> None:
+        best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
+        data, start = (
+            (trial.X,) if trial.y is None else (trial.X, trial.y),
+            time.perf_counter(),
+        )
+        with propagating(step, best):
+            best.fit(*data, **trial.fit_params)
+        self.best_estimator_, self.refit_time_ = best, time.perf_counter() - start
+        if hasattr(best, "feature_names_in_"):
+            self.feature_names_in_ = best.feature_names_in_

@@ -1,0 +1,1 @@
+"""From held-out errors to the distribution of a new observation."""

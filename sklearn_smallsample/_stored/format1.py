@@ -1,0 +1,191 @@
+"""From the state that release 0.1.0 stored to today's.
+
+Regressors are translated, so that they predict as they did. Imputers are refitted from
+their stored rows. Calibrations are dropped, and redone on first use.
+"""
+
+from collections.abc import Callable
+from inspect import Parameter, signature
+from typing import Any
+
+import numpy as np
+
+from .._blend.blend import Blend, Part
+from .._blend.encoding import Calendar, Encoder, Expansion, OneHot
+from .._blend.members.base import Predictor
+from .._blend.members.forest import Forest
+from .._blend.members.kernel import KernelModel
+from .._blend.model import BlendModel
+from .._blend.regressor import SmallSampleRegressor
+from .._core.dataset import Dataset
+from .._core.moments import Scaling
+from .._core.tasks import TaskRunner
+from .._core.threads import blas_threads
+from .._gp.kernels import Kernel, Scaled
+from .._gp.process import Process
+from .._gp.profiles import RBF, Exponential, Linear, Matern, Polynomial
+from .._impute.axes import Axes, Axis
+from .._impute.estimator import KPCAImputer
+from .._impute.model import ImputerModel, Recipe
+from .._linear.percent import SymmetricPercentLinear
+from .._linear.percent_loss import Loss
+from .._linear.percent_model import PercentModel
+from .._linear.sgd import Seen, SGDLinearRegressor
+from .._lssvr.estimator import LSSVR
+from .._lssvr.given import Function, KernelColumns, Precomputed
+from .._lssvr.model import LSSVRModel
+from .._lssvr.settings import LSSVRSettings
+from .._model_selection.search import PSOSearchCV
+from .._predictive.warps import InputWarp, TargetWarp
+from .._pursuit.terms import RidgeTerms
+from .._table.schema import Dates, Empty, Kind, Labels, Numbers, Schema
+
+Old = Any  # One of the stand-ins of names.py, or a plain value.
+State = dict[str, Old]
+_KERNELS: dict[str, Callable[[Old], Kernel]] = {
+    "rbf": RBF,
+    "matern": Matern,
+    "exponential": Exponential,
+    "linear": Linear,
+}
+
+
+def _kernel(old: Old) -> Kernel:
+    if old.name == "poly":
+        return Polynomial(old.gamma, None, old.degree, old.coef0)
+    kernel = _KERNELS[old.name](old.gamma)
+    return kernel if old.amplitude == 1 else Scaled(kernel, old.amplitude)
+
+
+def _lssvr(state: State) -> None:
+    machine, X, weights = (state.pop(k) for k in ("_machine", "_X", "_weights"))
+    old, source, lift = (
+        state.pop("_kernel"),
+        state.pop("_source"),
+        state.pop("_lift", 0),
+    )
+    settings = LSSVRSettings(*(state[name] for name in LSSVRSettings._fields))
+    inputs: Scaling | KernelColumns = Scaling(
+        state.pop("_mean", 0), state.pop("_scale", 0)
+    )
+    # Only the factor of K + noise was stored. It gives back y, the noise and K.
+    factor, noise = machine.factor, 1 / (state["C_"] * weights)
+    Y = factor @ (factor.T @ machine.dual) + machine.intercept
+    kernel: Kernel
+    if not X.shape[1]:
+        kernel, inputs = Precomputed(lift), KernelColumns(source)
+        X = Precomputed.rows(factor @ factor.T - np.diag(noise) - lift)
+    else:
+        is_given = callable(settings.kernel)
+        kernel = Function(state["kernel"], lift) if is_given else _kernel(old)
+        if settings.robust:
+            diagonal = np.einsum("ij,ij->i", factor, factor)
+            noise = np.maximum(noise, diagonal - kernel.diagonal(X))
+    process = Process(kernel, X, Y, noise, machine.dual, machine.intercept)
+    state["_model"] = LSSVRModel(
+        settings, inputs, process, weights, state.pop("_noise")
+    )
+
+
+def _percent(state: State) -> None:
+    (features, Y, weights), _ = state.pop("_rows"), state.pop("_held_out")
+    data = Dataset(np.exp(features) if state["log"] else features, Y, weights)
+    loss = Loss(float(state["p"]), float(state["epsilon"]), bool(state["log"]))
+    state["_model"] = PercentModel(data, loss, state["alpha"], state["fit_intercept"])
+
+
+def _descent(state: State) -> None:
+    weight, mean, scale = state["_seen"]
+    state["_seen"] = Seen(Scaling(mean, scale), weight, state.pop("_n_rows"))
+
+
+def _search(state: State) -> None:
+    del state["scorer_"], state["_metric"]
+    state["_scoring"] = state["scoring"]
+
+
+def _imputer(state: State) -> None:
+    old, recipe = state.pop("_layout"), Recipe(*state.pop("_recipe"))
+    watched = [Axis(j, name, holds) for j, (name, holds) in old.signatures.items()]
+    state["_axes"] = Axes(*old[:-1], watched)  # type: ignore[call-arg]
+    (X, index), limits, _ = (state.pop(k) for k in ("_training", "_limits", "_audited"))
+    state["_model"] = ImputerModel.fit(X, index, limits, recipe, TaskRunner())
+
+
+def _kind(old: Old) -> Kind:
+    if not isinstance(old, tuple):
+        return Labels(old)
+    name, is_text = old
+    return {"number": Numbers(is_text), "date": Dates(is_text), "empty": Empty()}[name]  # type: ignore[return-value]
+
+
+def _encoder(old: Old) -> Encoder:
+    expanded: list[Calendar | OneHot] = [*map(Calendar, old.dates, old.finest)]
+    for j, encoder in zip(np.flatnonzero(old.labelled), old.one_hot, strict=True):
+        expanded.append(OneHot.of(int(j), encoder, len(encoder.categories_[0])))
+    expansion = Expansion(~old.labelled, old.flagged, expanded)
+    return Encoder(expansion, old.kept, old.mean[old.kept], old.training)
+
+
+def _member(old: Old, data: Dataset) -> Predictor:
+    if hasattr(old, "terms"):
+        return RidgeTerms(*old.terms)
+    if hasattr(old, "roots"):
+        return Forest(*old)
+    # The linear kernel's gamma was not stored, but its slopes are gamma * dual @ rows.
+    pull = old.dual @ old.rows
+    gamma = np.divide(old.slopes, pull, out=np.zeros_like(pull), where=pull != 0)
+    kernel = sum(map(_kernel, old.radial), start=Linear(gamma))
+    # Its rows were sorted by y, and a lone one was doubled.
+    data = data.take(np.resize(np.argsort(data.y, kind="stable"), len(old.rows)))
+    warp = TargetWarp(*old.warp)
+    Y, noise = warp.apply(data.Y), data.weights.mean() / data.weights
+    process = Process(kernel, old.rows, Y, noise, old.dual[:, None], old.intercept)
+    return KernelModel(process, warp, old.variance)
+
+
+def _blend(old: Old, data: Dataset) -> Blend:
+    plain, unskewed = (
+        InputWarp(warp.low, warp.shift, Scaling(warp.mean, warp.scale))
+        for warp in old.warps
+    )
+    weights = old.weights[old.weights > 0].tolist()
+    parts = [
+        Part(_member(model, data), bool(view), weight)
+        for (view, model), weight in zip(old.members, weights, strict=True)
+    ]
+    return Blend(plain, unskewed, parts, old.lowest)
+
+
+def _automatic(state: State) -> None:
+    del state["_validated"]
+    state["_schema"] = Schema(list(map(_kind, state.pop("_kinds"))))
+    state["_encoder"] = _encoder(state["_encoder"])
+    data, committees = Dataset(*state.pop("_training")), state.pop("_committees")
+    blends = [_blend(old, data.output(j)) for j, old in enumerate(committees)]
+    state["_model"] = BlendModel(data, blends, state.pop("_seed"))
+
+
+# Each class, the attribute that showed it was fitted, and its migration.
+_MIGRATIONS: dict[type, tuple[str, Callable[[State], None]]] = {
+    LSSVR: ("dual_coef_", _lssvr),
+    SymmetricPercentLinear: ("coef_", _percent),
+    SGDLinearRegressor: ("coef_", _descent),
+    PSOSearchCV: ("scorer_", _search),
+    KPCAImputer: ("_model", _imputer),
+    SmallSampleRegressor: ("weights_", _automatic),
+}
+
+
+def migrate(instance: object, state: State) -> State:
+    """Return today's state for this instance, from that of format 1."""
+    for cls in type(instance).__mro__:
+        if cls.__module__ != __name__.partition(".")[0]:
+            continue
+        for name, parameter in signature(cls).parameters.items():
+            if parameter.default is not Parameter.empty:
+                state.setdefault(name, parameter.default)
+        if cls in _MIGRATIONS and _MIGRATIONS[cls][0] in state:
+            with blas_threads():
+                _MIGRATIONS[cls][1](state)
+    return state
