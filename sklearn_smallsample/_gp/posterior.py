@@ -29,7 +29,13 @@ class Posterior:
     ones: Array  # inv(A) @ 1
     dual: Array
     intercept: Array
-    scale: Array  # Per output, the variance that one unit of A stands for.
+    centred: Array  # The targets less a constant, with one row per output.
+
+    @cached_property
+    def scale(self) -> Array:
+        """Per output, the variance that one unit of A stands for."""
+        n = len(self.ones)
+        return np.abs(np.dot(self.centred * self.dual.T, np.ones(n))) / max(n - 1, 1)
 
     def precision(self) -> Array:
         """Return P."""
@@ -70,11 +76,11 @@ class Posterior:
         return solved + np.outer(1 - k @ self.ones, self.ones / self.ones.sum())
 
 
-def finite(predictions: Array) -> Array:
-    """Return the predictions, unless the kernel overflowed on the way to them."""
-    if not np.isfinite(predictions).all():
+def finite(values: Array) -> Array:
+    """Return the values, unless the kernel overflowed on the way to them."""
+    if not np.isfinite(values).all():
         raise np.linalg.LinAlgError(OVERFLOW)
-    return predictions
+    return values
 
 
 def _cholesky(A: Array) -> Array:
@@ -82,9 +88,8 @@ def _cholesky(A: Array) -> Array:
     n = len(A)
     if n <= 4 * _PANEL:
         factor, info = lapack.dpotrf(A, lower=1, overwrite_a=1)
-        if not math.isfinite(factor.trace()):
-            raise np.linalg.LinAlgError(OVERFLOW)
-        if info:
+        if info or not math.isfinite(factor[-1, -1]):
+            finite(factor)
             raise np.linalg.LinAlgError("The kernel is not positive semi-definite.")
         return factor
     # Panel by panel, so that Ctrl-C is heard between the calls.
@@ -117,8 +122,9 @@ def _project(half: Array) -> Array:
 
 def _add_noise(K: Array, noise: Array | float) -> None:
     # Noise below the rounding error of K would let the factorisation break down.
-    diagonal = K.reshape(*K.shape[:-2], -1)[..., :: K.shape[-1] + 1]
-    diagonal += np.maximum(noise, 16 * K.shape[-1] * EPS * diagonal)
+    n = K.shape[-1]
+    diagonal = K.ravel()[:: n + 1] if K.ndim == 2 else np.einsum("kii->ki", K)
+    diagonal += np.maximum(noise, 16 * n * EPS * diagonal)
 
 
 def precisions(K: Array, noise: Array) -> Array:
@@ -141,5 +147,4 @@ def solve(K: Array, noise: Array | float, Y: Array) -> Posterior:
     totals = np.dot(solved, sides[0])
     shift = totals[1:] / totals[0]
     dual = solved[1:] - shift[:, None] * solved[0]
-    scale = np.abs(np.dot(centred * dual, sides[0])) / max(n - 1, 1)
-    return Posterior(factor, solved[0], dual.T, origin + shift, scale)
+    return Posterior(factor, solved[0], dual.T, origin + shift, centred)

@@ -6,7 +6,6 @@ from scipy.linalg import lapack
 from .._core import Array
 from .._core.dataset import Dataset, merge_rows
 from .._gp.kernels import Kernel, Panels
-from .._gp.posterior import finite
 from .._gp.profiles import ProfileKernel
 from .settings import BUILT_IN, RADIAL, LSSVRSettings
 from .solver import Solution, fit_lssvr, solve_lssvr
@@ -42,8 +41,10 @@ class _Tabulated(Kernel):
         return lapack.dtpttr(len(X), self.values[self.cut :], "L")[0].T
 
     def panels(self, X: Array, Z: Array) -> Panels:
-        between = self.values[: self.cut].reshape(len(X), len(Z))
-        return lambda rows, columns: between[rows, columns]
+        return lambda rows, columns: self(X, Z)[rows, columns]
+
+    def __call__(self, X: Array, Z: Array) -> Array:
+        return self.values[: self.cut].reshape(len(X), len(Z))
 
     def diagonal(self, X: Array) -> Array:
         return self.kernel.diagonal(X)
@@ -75,4 +76,4 @@ class Fold:
             solution = solve_lssvr(rows.data, kernel, settings)
         process = solution.process
         k = process.kernel(rows.queries, process.X)
-        return solution, finite(process.posterior.mean(k))
+        return solution, process.posterior.mean(k)
