@@ -1,6 +1,7 @@
-"""SmallSampleRegressor against eight peers and MAPIE; compare_models by simulation."""
+"""SmallSampleRegressor against eight peers; compare_models by simulation."""
 
 import numpy as np
+from scipy.stats import gmean
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.datasets import make_friedman1
 from sklearn.linear_model import Ridge
@@ -11,8 +12,8 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn_smallsample import SmallSampleRegressor, compare_models
 
 from .data import regression_tables
-from .measure import mean_interval_quality, peak_bytes, rmse, run, seconds, show
-from .peers import mapie_quality, peer_rmse, peers
+from .measure import peak_bytes, rmse, run, seconds, show
+from .peers import peer_rmse, peers
 
 # Training rows: the list of tables, and the number of seeded splits.
 SIZES = {20: ("", 10), 50: ("", 10), 500: ("_large", 3), 2000: ("_large", 1)}
@@ -30,13 +31,10 @@ def accuracy(options):
     show({table: _errors(X, y) for table, (X, y) in tables.items()})
 
 
-def intervals(options):
-    """coverage of 90% intervals, and the interval score over MAPIE's"""
-    rows = {}
-    for table, (X, y) in regression_tables("regression" + options.suffix).items():
-        coverage, score = mean_interval_quality(SmallSampleRegressor(), X, y)
-        rows[table] = {"coverage": coverage, "score": score / mapie_quality(X, y)[1]}
-    show(rows)
+def broad(options):
+    """the same on the 55 broad tables"""
+    tables = regression_tables("regression_broad")
+    show({k: _errors(X, y, n_seeds=5) for k, (X, y) in tables.items()}, gmean, max)
 
 
 def sizes(options):
@@ -111,7 +109,7 @@ def false_alarms(options):
 if __name__ == "__main__":
     run(
         accuracy=accuracy,
-        intervals=intervals,
+        broad=broad,
         sizes=sizes,
         speed=speed,
         false_alarms=false_alarms,

@@ -38,6 +38,42 @@ def splits(X, y, n_train=None, n_seeds=10, max_test=None):
         yield X[train], y[train], X[test], y[test]
 
 
+def grouped_tables():
+    """Return {table: (X, y, groups)}, with the group column out of X."""
+    tables = {}
+    for row, frame in _listed("grouped"):
+        frame = frame.dropna()
+        y, groups = frame.pop(row["target"]), frame.pop(row["group"])
+        X = pd.get_dummies(frame, drop_first=True)
+        tables[row["item"]] = X.to_numpy(float), y.to_numpy(float), groups.to_numpy()
+    return tables
+
+
+def group_splits(groups, n_seeds=5):
+    """Yield (train, test): two thirds of the groups, or the first to reach 150 rows."""
+    codes = np.unique(groups, return_inverse=True)[1]
+    for seed in range(n_seeds):
+        order = np.random.default_rng(seed).permutation(codes.max() + 1)
+        enough = np.searchsorted(np.bincount(codes)[order].cumsum(), 150) + 1
+        train = np.isin(codes, order[: min(2 * len(order) // 3, enough)])
+        yield np.flatnonzero(train), np.flatnonzero(~train)
+
+
+def outward_splits(X, y, n_seeds=5):
+    """Yield (train, test), testing on the top fifth of the column that tells the most.
+
+    Only columns of over 10 values count. Training takes at most 100 other rows.
+    """
+    fine = [column for column in X.T if len(np.unique(column)) > 10]
+    if not fine:
+        return
+    column = max(fine, key=lambda values: abs(np.corrcoef(values, y)[0, 1]))
+    top = column > np.quantile(column, 0.8)
+    rest, test = np.flatnonzero(~top), np.flatnonzero(top)
+    for seed in range((n_seeds if len(rest) > 100 else 1) if len(test) else 0):
+        yield np.random.default_rng(seed).permutation(rest)[:100], test
+
+
 def yearbook_tables(name="yearbook", folder=None):
     """Return {table: complete array}; ``folder`` adds the two wide tables."""
     tables = {

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn_smallsample import SGDLinearRegressor, SymmetricPercentLinear
 
 from .data import dye_tables, plates, regression_tables
-from .measure import mean_interval_quality, run, seconds, show
+from .measure import run, seconds, show
 
 
 def sgd_accuracy(options):
@@ -87,7 +87,6 @@ def percent(options):
             "least_squares": seconds(_scipy_loss, X, y, False, budget=0.1) / ours,
             "with Jacobian": seconds(_scipy_loss, X, y, False, True, budget=0.1) / ours,
             "Adam": seconds(adam.fit, X, y, budget=0.1) / ours,
-            "90% coverage": mean_interval_quality(model, X, y)[0],
         }
     show(rows)
 

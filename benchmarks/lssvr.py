@@ -8,7 +8,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn_smallsample import LSSVR
 
 from .data import regression_tables
-from .measure import mean_interval_quality, peak_bytes, rmse, run, seconds, show
+from .measure import peak_bytes, rmse, run, seconds, show
 from .peers import peer_rmse, peers
 
 
@@ -39,7 +39,6 @@ def accuracy(options):
     for table, (X, y) in regression_tables("regression" + options.suffix).items():
         peer = peer_rmse("GP", X, y)
         rows[table] = {name: rmse(m, X, y) / peer for name, m in models.items()}
-        rows[table]["90% coverage"] = mean_interval_quality(LSSVR(), X, y)[0]
     show(rows)
 
 

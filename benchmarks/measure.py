@@ -35,11 +35,11 @@ def run(**parts):
             parts[name](options)
 
 
-def show(rows, summary=gmean):
-    """Print {row: {column: value}}, with a last line that summarises each column."""
+def show(rows, summary=gmean, *more):
+    """Print {row: {column: value}}, with last lines that summarise each column."""
     frame = pd.DataFrame(rows).T
-    if summary:
-        frame.loc[f"({summary.__name__})"] = frame.apply(summary)
+    for each in filter(None, [summary, *more]):
+        frame.loc[f"({each.__name__})"] = frame.iloc[: len(rows)].apply(each)
     print(frame.to_string(float_format="{:.4g}".format), flush=True)
 
 

@@ -16,6 +16,7 @@ from ._plot.imputation import ImputationDisplay
 from ._plot.intervals import IntervalDisplay
 from ._plot.ridge import RidgeFunctionDisplay
 from ._plot.swarm import SwarmDisplay
+from ._predictive.reach import predict_interval
 from ._pursuit.estimator import ProjectionPursuitRegressor
 from ._pursuit.supersmooth import supersmooth
 from ._stored.names import publish as _publish
@@ -40,6 +41,7 @@ __all__ = [
     "SymmetricPercentLinear",
     "compare_models",
     "log_rmse",
+    "predict_interval",
     "relative_accuracy",
     "supersmooth",
     "symmetric_percent_error",

@@ -254,5 +254,7 @@ def test_dates_are_not_read_as_numbers(estimator, frames, data):
 def test_negligible_rows_do_not_widen_intervals(estimator, data):
     X, y = data
     junk = np.arange(40) % 4 == 0
-    model = clone(estimator).fit(X, y + 30 * junk, np.where(junk, 1e-9, 1))
+    model = clone(estimator).fit(
+        X, y + 30 * junk, sample_weight=np.where(junk, 1e-9, 1)
+    )
     assert np.ptp(model.predict_interval(X), axis=1).mean() < 5

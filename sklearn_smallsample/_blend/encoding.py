@@ -9,7 +9,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from .._core import Array
 from .._core.arrays import evenly
-from .._core.moments import observed_moments
+from .._core.moments import Scaling, observed_moments
 from .._core.records import stored
 from .._impute.estimator import KPCAImputer
 from .._table.schema import Dates, Labels, Schema
@@ -95,8 +95,7 @@ class Encoder:
     """Expands dates and labels, drops constants, and fills the gaps."""
 
     expansion: Expansion
-    kept: Array
-    mean: Array
+    scaling: Scaling
     training: Array
 
     @classmethod
@@ -104,11 +103,19 @@ class Encoder:
         """Learn from distinct rows."""
         expansion = Expansion.of(table, schema)
         X = expansion.apply(table)
-        mean, spread = observed_moments(X)
-        kept = spread > 0
+        scaling = observed_moments(X)
         return cls(
-            expansion, kept, mean[kept], X[evenly(len(X), _IMPUTER_ROWS)][:, kept]
+            expansion, scaling, X[evenly(len(X), _IMPUTER_ROWS)][:, scaling.scale > 0]
         )
+
+    @property
+    def kept(self) -> Array:
+        """A mask of the expanded columns that vary."""
+        return self.scaling.scale > 0
+
+    def is_foreign(self, table: Array) -> Array:
+        """Return a mask of the rows that change what never varied."""
+        return self.scaling.departs(self.expansion.apply(table))
 
     @cached_property
     def imputer(self) -> KPCAImputer:
@@ -123,5 +130,5 @@ class Encoder:
         if not (gaps := np.isnan(X)).any():
             return X
         if X.shape[1] > _IMPUTER_COLUMNS:
-            return np.where(gaps, self.mean, X)
+            return np.where(gaps, self.scaling.mean[self.kept], X)
         return self.imputer.transform(X)

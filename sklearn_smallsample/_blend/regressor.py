@@ -1,6 +1,7 @@
 """The regressor that needs no tuning."""
 
-from numbers import Integral
+from collections.abc import Sequence
+from numbers import Integral, Real
 from typing import Self
 
 import numpy as np
@@ -13,28 +14,51 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._core import Array, Seed, Table
 from .._core.arguments import check_size, generator
 from .._core.arrays import as_columns, like_target
+from .._core.cells import refuse_cells
 from .._core.dataset import Dataset, merge_rows
 from .._core.estimator import SmallSampleEstimator, fit_method, on_demand
 from .._core.inputs import check_targets, check_weights
+from .._core.sklearn import StrOptions
 from .._core.tasks import FitData, TaskRunner, fit_runner
 from .._core.threads import blas_threads
-from .._predictive.calibration import Calibration, Prediction
-from .._predictive.conformal import check_support
+from .._predictive.estimator import PredictiveMixin, with_groups
+from .._predictive.limits import Limits
+from .._predictive.model import PredictiveModel
+from .._predictive.replicates import Columns
+from .._predictive.uncertainty import Queries
 from .._table.columns import read_columns
-from .._table.schema import Schema
-from .blend import fit_blend
+from .._table.rows import index_times
+from .._table.schema import Dates, Labels, Schema
 from .encoding import Encoder
-from .model import BlendModel
+from .model import BlendModel, FittedOutput, Output, fit_output
 
+Bounds = str | Sequence[float | None] | None
 MAX_ROWS, MAX_COLUMNS = 5000, 5000
 
 
-def _means(outputs: list[Prediction]) -> Array:
-    return np.column_stack([output.mean for output in outputs])
+def _limits(bounds: Bounds, targets: Array, y: ArrayLike) -> Limits | None:
+    """Return the limits that were given, or None if the data is to show them."""
+    if isinstance(bounds, str):
+        return None
+    ends = (None, None) if bounds is None else tuple(bounds)
+    if len(ends) != 2 or not all(e is None or isinstance(e, Real) for e in ends):
+        raise ValueError(f"bounds must be 'auto', None or (low, high), got {bounds!r}.")
+    low, high = (
+        o if e is None else float(e) for e, o in zip(ends, Limits(), strict=True)
+    )
+    if not low < high:
+        raise ValueError(f"bounds must have low below high, got {bounds!r}.")
+    outside = (targets < low) | (targets > high)
+    refuse_cells(outside, y, "y", f"the value is outside bounds={bounds!r}")
+    return Limits(low, high)
 
 
 class SmallSampleRegressor(
-    CallbackSupportMixin, MultiOutputMixin, RegressorMixin, SmallSampleEstimator
+    PredictiveMixin,
+    CallbackSupportMixin,
+    MultiOutputMixin,
+    RegressorMixin,
+    SmallSampleEstimator,
 ):
     """A blend of kernel, linear, pursuit and tree models, with nothing to tune.
 
@@ -44,6 +68,9 @@ class SmallSampleRegressor(
 
     Parameters
     ----------
+    bounds : "auto", None or (low, high), default="auto"
+        What y cannot go beyond, with None for an open end. Predictions and intervals
+        stay inside. "auto" takes a floor or a ceiling where the data shows one.
     n_jobs : int, default=None
         The number of joblib workers.
     random_state : int, RandomState or None, default=0
@@ -56,7 +83,10 @@ class SmallSampleRegressor(
         negative values, the members named for its root or log use y itself.
     cv_predictions_ : ndarray of the shape of y
         Each row's prediction by a refit of all the members and their weights without
-        its fold.
+        its fold, which holds its group or its replicates too.
+    outliers_ : ndarray of int
+        The positions of the rows whose y, in any output, was taken for a gross error
+        and left out.
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of str
@@ -73,19 +103,35 @@ class SmallSampleRegressor(
     """
 
     _parameter_constraints = {
+        "bounds": [StrOptions({"auto"}), tuple, list, None],
         "n_jobs": [Integral, None],
         "random_state": ["random_state"],
     }
+    _outputs: list[BlendModel]
 
-    def __init__(self, *, n_jobs: int | None = None, random_state: Seed = 0):
+    def __init__(
+        self,
+        *,
+        bounds: Bounds = "auto",
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+    ):
+        self.bounds = bounds
         self.n_jobs = n_jobs
         self.random_state = random_state
 
     @fit_method
     def fit(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
-        """Fit the members and their weights."""
+        """Fit the members and their weights.
+
+        With ``groups``, a label per row, the model is for rows of a new group.
+        """
         columns = read_columns(X, min_rows=2)
         validate_data(self, X, y, skip_check_array=True)
         targets = check_targets(columns[0].values, y)
@@ -94,26 +140,45 @@ class SmallSampleRegressor(
         check_size(self, len(targets), MAX_ROWS, "rows", advice)
         advice = "Select or compress them first."
         check_size(self, len(columns), MAX_COLUMNS, "columns", advice)
-        self._schema, self._y_ndim = Schema.of(columns, weights > 0), targets.ndim
-        table = self._schema.read(columns, strict=True)
-        data, _, self._position = merge_rows(
-            Dataset(table, as_columns(targets), weights)
+        bounds, self._y_ndim = _limits(self.bounds, targets, y), targets.ndim
+        self._schema = schema = Schema.of(columns, weights > 0)
+        table = schema.read(columns, strict=True)
+        dates = schema.positions(Dates)
+        # Of several columns of dates, the latest tells when a row was observed.
+        self._clock = max(dates, key=lambda j: np.nanmax(table[:, j]), default=None)
+        given = Dataset(
+            table, as_columns(targets), weights, None, self._times(X, table)
         )
-        self._unused = table[self._position < 0]
-        seed, n_outputs = (
-            int(generator(self.random_state).integers(2**31)),
-            data.Y.shape[1],
+        given, kinds = (
+            with_groups(given, groups),
+            Columns(schema.positions(Labels), dates),
         )
-        with fit_runner(self, n_outputs, FitData.of(X, y, sample_weight)) as run:
-            self._encoder = Encoder.of(data.X, self._schema)
-            data = data.with_features(self._encoder.features(data.X))
-            fits = [fit_blend(data.output(j), seed, run) for j in range(n_outputs)]
-            blends, shares = zip(*fits, strict=True)
-            self._model = BlendModel(data, list(blends), seed)
-            self.weights_ = shares[0]
-            if targets.ndim == 2:
-                self.weights_ = {k: np.array([s[k] for s in shares]) for k in shares[0]}
+        seed = int(generator(self.random_state).integers(2**31))
+        with fit_runner(self, given.Y.shape[1], FitData.of(X, y, sample_weight)) as run:
+            self._encoder = Encoder.of(merge_rows(given).dataset.X, schema)
+            features = self._encoder.features(table)
+            fits = [
+                fit_output(Output(given.output(j), features, kinds), bounds, seed, run)
+                for j in range(given.Y.shape[1])
+            ]
+            self._publish(fits, table)
         return self
+
+    def _publish(self, fits: list[FittedOutput], table: Array) -> None:
+        self._outputs = [fit.model for fit in fits]
+        self._unused = table[self._is_unused()]
+        self.outliers_ = np.flatnonzero(np.any([fit.outliers for fit in fits], axis=0))
+        shares = {
+            k: np.array([fit.weights[k] for fit in fits]) for k in fits[0].weights
+        }
+        self.weights_ = shares if self._y_ndim == 2 else fits[0].weights
+
+    def _is_unused(self) -> Array:
+        """Return a mask of the training rows that some output was not fitted to."""
+        return np.any([output.position < 0 for output in self._outputs], axis=0)
+
+    def _times(self, X: Table, table: Array) -> Array | None:
+        return index_times(X) if self._clock is None else table[:, self._clock]
 
     def _read(self, X: Table) -> Array:
         check_is_fitted(self)
@@ -121,36 +186,53 @@ class SmallSampleRegressor(
         validate_data(self, X, reset=False, skip_check_array=True)
         return self._schema.read(columns)
 
-    def _predict(self, table: Array) -> list[Prediction]:
+    def _models(self) -> Sequence[PredictiveModel]:
+        return self._outputs
+
+    def _queries(self, X: Table) -> Queries:
+        table = self._read(X)
         with blas_threads():
-            return self._model.predict(self._encoder.features(table))
+            features = self._encoder.features(table)
+        return Queries(
+            table, features, self._times(X, table), self._encoder.is_foreign(table)
+        )
+
+    def _predict(self, table: Array) -> Array:
+        with blas_threads():
+            features = self._encoder.features(table)
+            means = [
+                m.within_limits(m.predict(features).mean + m.known_effect(table))
+                for m in self._outputs
+            ]
+        return np.hstack(means)
+
+    def predict(
+        self, X: Table, return_std: bool = False
+    ) -> Array | tuple[Array, Array]:
+        """Predict, and with ``return_std`` also return a standard deviation.
+
+        It is that of a new observation, under the distribution behind the intervals.
+        """
+        mean = like_target(self._predict(self._read(X)), self._y_ndim)
+        return (mean, self._std(X)) if return_std else mean
 
     @on_demand
     def cv_predictions_(self) -> Array:
         """Computed on first use, since they take up to ten refits."""
         check_is_fitted(self)
-        means = _means(self._model.held_out(TaskRunner(self.n_jobs)))[self._position]
-        if len(self._unused):
-            means[self._position < 0] = _means(self._predict(self._unused))
+        is_unused = self._is_unused()
+        means = np.empty((len(is_unused), len(self._outputs)))
+        if is_unused.any():
+            means[is_unused] = self._predict(self._unused)
+        for column, model in zip(means.T, self._outputs, strict=True):
+            own = model.within_limits(
+                model.uncertainty.held_out(TaskRunner(self.n_jobs)).mean[:, 0]
+            )
+            used = model.position >= 0
+            column[used] = own[
+                model.uncertainty.observations.position[model.position[used]]
+            ]
         return like_target(means, self._y_ndim)
-
-    def predict(self, X: Table) -> Array:
-        """Predict."""
-        return like_target(_means(self._predict(self._read(X))), self._y_ndim)
-
-    def predict_interval(self, X: Table, confidence_level: float = 0.9) -> Array:
-        """Return bounds of shape (n, 2) or (n, 2, n_outputs).
-
-        They are calibrated on the errors of ``cv_predictions_``, and widen with the
-        prediction, or with the members' disagreement, as far as those errors did.
-        """
-        table, data = self._read(X), self._model.data
-        check_support(confidence_level, len(data))
-        held_out, bounds = self._model.held_out(TaskRunner(self.n_jobs)), []
-        for j, new in enumerate(self._predict(table)):
-            distribution = Calibration.of(held_out[j], data.output(j)).distribution(new)
-            bounds.append(distribution.interval(confidence_level))
-        return like_target(np.stack(bounds, axis=2), self._y_ndim)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,10 +8,11 @@ from .._core import Array
 _PRIOR_ROWS = 100.0  # What the prior is worth, as chosen on the design tables.
 
 
-def blend_weights(errors: Array, row_weights: Array) -> Array:
+def blend_weights(errors: Array, row_weights: Array, worth: float) -> Array:
     """Return weights that sum to 1, from held-out errors with one column per model.
 
     This is stacking, shrunk toward weights that follow each model's own error.
+    The rows are ``worth`` so many independent ones.
     """
     n, count = errors.shape
     size = np.abs(errors).mean(axis=1)
@@ -22,9 +23,9 @@ def blend_weights(errors: Array, row_weights: Array) -> Array:
     # Rows that every model misses by far would otherwise decide alone.
     errors = errors / typical * np.sqrt(row_weights / (1 + size / typical))[:, None]
     losses = (errors**2).mean(axis=0) + 1e-20
-    prior = (losses.min() / losses) ** (0.2 * np.sqrt(n))
+    prior = (losses.min() / losses) ** (0.2 * np.sqrt(worth))
     prior = prior / prior.sum() + 1e-9
-    stiffness, total = np.sqrt(_PRIOR_ROWS / (count * prior)), 1e4
+    stiffness, total = np.sqrt(_PRIOR_ROWS * n / worth / (count * prior)), 1e4
     system = np.vstack(
         [errors / np.sqrt(losses.min()), np.diag(stiffness), np.full(count, total)]
     )

@@ -10,3 +10,4 @@ Seed = int | np.random.RandomState | None
 # What users hand in, whose types are theirs to choose.
 Table = Any
 Estimator = Any
+CrossValidation = Any  # A number of folds, a splitter, or the splits themselves.

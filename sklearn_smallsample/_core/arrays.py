@@ -27,6 +27,13 @@ def row_keys(table: Array) -> Array:
     return bits.astype(">i8").view(f"V{8 * table.shape[1]}").ravel()
 
 
+def block_means(values: Array, blocks: Array, weights: Array) -> Array:
+    """Return the weighted mean of each column in each block. Codes count from 0."""
+    totals = np.zeros((blocks.max() + 1, values.shape[1]))
+    np.add.at(totals, blocks, values * weights[:, None])
+    return totals / np.bincount(blocks, weights)[:, None]
+
+
 def in_batches(function: Callable[[Array], Array], X: Array, width: int) -> Array:
     """Apply a row-wise function that needs ``width`` numbers per row, in batches."""
     step = max(64, _BATCH_CELLS // width)

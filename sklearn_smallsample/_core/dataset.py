@@ -9,7 +9,7 @@ from . import Array
 from .arrays import evenly, row_keys
 from .records import stored
 
-_MAX_COPIES = 2000  # Beyond this, copies of rows would only slow the kernel methods.
+_RUN = 4  # A sample takes this many rows of a block at a time.
 
 
 @stored("dataset")
@@ -31,15 +31,39 @@ class Dataset:
         """The first output."""
         return self.Y[:, 0]
 
+    @property
+    def n_blocks(self) -> int:
+        """The number of blocks. Without any, each row is one."""
+        return len(self if self.blocks is None else np.unique(self.blocks))
+
+    @property
+    def has_blocks(self) -> bool:
+        """Whether there are several blocks, and some rows share one."""
+        return 1 < self.n_blocks < len(self)
+
+    @property
+    def worth(self) -> float:
+        """About how many independent rows these are worth."""
+        return float(np.sqrt(len(self) * self.n_blocks))
+
+    def divisible(self) -> "Dataset":
+        """Return these rows; if they are all of one block, as blocks of their own."""
+        return self if self.n_blocks > 1 else replace(self, blocks=np.arange(len(self)))
+
     def take(self, rows: Array) -> "Dataset":
         """Return these rows."""
         blocks, times = (a if a is None else a[rows] for a in (self.blocks, self.times))
         return Dataset(self.X[rows], self.Y[rows], self.weights[rows], blocks, times)
 
-    def followed_by(self, other: "Dataset") -> "Dataset":
-        """Return these rows and then the others, without blocks or times."""
-        X, Y = np.vstack([self.X, other.X]), np.vstack([self.Y, other.Y])
-        return Dataset(X, Y, np.concatenate([self.weights, other.weights]))
+    def followed_by(self, more: "Dataset") -> "Dataset":
+        """Return these rows and some more: one new block, if these have blocks."""
+        blocks, times = self.blocks, None
+        if blocks is not None:
+            blocks = np.append(blocks, np.full(len(more), blocks.max() + 1))
+        if self.times is not None and more.times is not None:
+            times = np.append(self.times, more.times)
+        X, Y = np.vstack([self.X, more.X]), np.vstack([self.Y, more.Y])
+        return Dataset(X, Y, np.append(self.weights, more.weights), blocks, times)
 
     def output(self, column: int) -> "Dataset":
         """Return the rows with one output alone."""
@@ -50,8 +74,16 @@ class Dataset:
         return Dataset(X, self.Y, self.weights, self.blocks, self.times)
 
     def sample(self, limit: int) -> Array:
-        """Return the positions of at most ``limit`` rows, spread evenly over y."""
-        return np.argsort(self.y, kind="stable")[evenly(len(self), limit)]
+        """Return the positions of at most ``limit`` rows, spread evenly over y.
+
+        Rows of a block come in runs, so that what they share still shows.
+        """
+        order = np.argsort(self.y, kind="stable")
+        if len(self) <= limit or self.blocks is None or not self.has_blocks:
+            return order[evenly(len(self), limit)]
+        starts = evenly(len(self) - _RUN + 1, limit // _RUN)
+        order = order[np.argsort(self.blocks[order], kind="stable")]
+        return order[np.unique(starts[:, None] + np.arange(_RUN))]
 
 
 class Merged(NamedTuple):
@@ -62,30 +94,12 @@ class Merged(NamedTuple):
     position: Array  # For each input row, its position here; -1 at zero weight.
 
 
-def _chance_copies(data: Dataset) -> Array:
-    """Return how many observations each distinct row stands for.
-
-    That is 1, unless y takes few values and the same X often recurs with another y, as
-    with ratings by category. Whole weights then count independent observations.
-    """
-    counts, n = data.weights.round(), len(data)
-    if (
-        np.ptp(data.weights) > 0
-        and np.abs(data.weights / np.maximum(counts, 1) - 1).max() < 1e-9
-        and (n < 20 or len(np.unique(row_keys(data.Y))) <= 0.75 * n)
-        and len(np.unique(row_keys(data.X))) <= 0.9 * n
-    ):
-        counts /= np.gcd.reduce(counts.astype(np.int64))
-        return np.ceil(counts * min(1, _MAX_COPIES / counts.sum())).astype(int)
-    return np.ones(n, int)
-
-
 def merge_rows(data: Dataset) -> Merged:
     """Merge identical rows, adding their weights, and put them in one fixed order.
 
     A fit on the result cannot depend on row order, treats a weight of 2 as two
     copies, and never finds the copy of a held-out row among the training rows.
-    Only where copies arise by chance do they stay separate observations.
+    Rows of different blocks stay apart, and a merged row has its latest time.
     """
     kept = np.flatnonzero(data.weights)
     source = kept[np.argsort(data.y[kept])]
@@ -93,10 +107,11 @@ def merge_rows(data: Dataset) -> Merged:
     if (ordered[1:] > ordered[:-1]).all():
         position[source] = np.arange(len(source))
         return Merged(data.take(source), source, position)
-    keys = row_keys(np.hstack([data.Y, data.X])[kept])
+    blocks = [] if data.blocks is None else [data.blocks]
+    keys = row_keys(np.column_stack([data.Y, data.X, *blocks])[kept])
     _, first, position[kept] = np.unique(keys, return_index=True, return_inverse=True)
     source, weights = kept[first], np.bincount(position[kept], data.weights[kept])
-    copies = _chance_copies(replace(data.take(source), weights=weights))
-    position[kept] = (copies.cumsum() - copies)[position[kept]]
-    source, shared = source.repeat(copies), (weights / copies).repeat(copies)
-    return Merged(replace(data.take(source), weights=shared), source, position)
+    merged = replace(data.take(source), weights=weights)
+    if merged.times is not None and data.times is not None:
+        np.fmax.at(merged.times, position[kept], data.times[kept])
+    return Merged(merged, source, position)

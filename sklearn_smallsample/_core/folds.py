@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import Array
 from .dataset import Dataset
@@ -13,6 +14,12 @@ class Split(NamedTuple):
 
     train: Array
     test: Array
+
+    @classmethod
+    def of(cls, train: ArrayLike, test: ArrayLike) -> "Split":
+        """Read a user's split, which may be given as masks."""
+        parts = map(np.asarray, (train, test))
+        return cls(*(np.flatnonzero(a) if a.dtype == bool else a for a in parts))
 
 
 class Folds(NamedTuple):
@@ -76,8 +83,11 @@ class Folds(NamedTuple):
         if self.times is None:
             return []
         ends = np.full(self.n_blocks, -np.inf)
-        np.maximum.at(ends, self.blocks, self.times)
-        moments, splits = np.unique(ends), []
+        # A row without a time is neither known to be past nor tested as a forecast.
+        np.maximum.at(
+            ends, self.blocks, np.nan_to_num(self.times, nan=np.inf, posinf=np.inf)
+        )
+        moments, splits = np.unique(ends[ends < np.inf]), []
         cuts = np.linspace(len(moments) / 2, len(moments), n_folds, endpoint=False)
         for last in (
             moments[np.unique(cuts.astype(int)) - 1] if len(moments) > 1 else ()

@@ -22,6 +22,13 @@ class Scaling(NamedTuple):
         Z *= reciprocal(self.scale)
         return Z
 
+    def departs(self, X: Array) -> Array:
+        """Return a mask of the rows that have another value in a constant column."""
+        constant = self.mean[self.scale == 0]
+        return (abs(X[:, self.scale == 0] - constant) > 1e-6 * abs(constant)).any(
+            axis=1
+        )
+
     def of_columns(self, columns: slice) -> "Scaling":
         """Return the scaling of some of the columns."""
         return Scaling(self.mean[columns], self.scale[columns])

@@ -25,21 +25,21 @@ def stored(tag: str) -> Callable[[_Class], _Class]:
     return register
 
 
-def to_plain(value: object, nested: bool = False) -> object:
+def to_plain(value: object) -> object:
     """Turn a record, and the records in it and in its lists, into dicts."""
-    if nested and type(value) is list:
-        return [to_plain(item, True) for item in value]
+    if type(value) is list:
+        return [to_plain(item) for item in value]
     if type(value) not in _LAYOUTS:
         return value
     tag, names = _LAYOUTS[type(value)]
-    return {_TAG: tag} | {name: to_plain(getattr(value, name), True) for name in names}
+    return {_TAG: tag} | {name: to_plain(getattr(value, name)) for name in names}
 
 
-def from_plain(value: object, nested: bool = False) -> object:
+def from_plain(value: object) -> object:
     """Undo ``to_plain``."""
-    if nested and type(value) is list:
-        return [from_plain(item, True) for item in value]
+    if type(value) is list:
+        return [from_plain(item) for item in value]
     if not (type(value) is dict and _TAG in value):
         return value
-    parts = {name: from_plain(v, True) for name, v in value.items() if name != _TAG}
+    parts = {name: from_plain(v) for name, v in value.items() if name != _TAG}
     return _CLASSES[value[_TAG]](**parts)

@@ -41,6 +41,10 @@ class TaskRunner:
     def __init__(self, n_jobs: int | None = 1):
         self.n_jobs = n_jobs
 
+    def quiet(self) -> "TaskRunner":
+        """Return a runner like this one, which reports to no callback."""
+        return TaskRunner(self.n_jobs)
+
     def __call__(self, tasks: Sequence[Callable[[], _Result]]) -> list[_Result]:
         if effective_n_jobs(self.n_jobs) == 1:
             return [_call(task) for task in tasks]

@@ -11,7 +11,9 @@ import numpy as np
 from scipy.optimize import minimize
 
 from .._core import Array
-from .kernels import Kernel
+from .._core.dataset import Dataset
+from .kernels import Kernel, Sum
+from .noise import SharedNoise
 from .posterior import solve
 
 _Kernel = TypeVar("_Kernel", bound=Kernel)
@@ -26,6 +28,7 @@ class Learned(NamedTuple, Generic[_Kernel]):
 
     kernel: _Kernel
     converged: bool
+    odds: float = 0.0  # Of the noise that a block shares, to the rest.
 
 
 class Objective:
@@ -111,3 +114,16 @@ def learn(
         options={"gtol": tol / unit, "ftol": 1e-3 * tol / unit, "maxls": 8},
     )
     return Learned(cast(_Kernel, objective.kernel_at(result.x)), result.status != 1)
+
+
+def learn_in_blocks(
+    kernel: _Kernel, data: Dataset, noise: Array, limit: int, tol: float = 1e-2
+) -> Learned[_Kernel]:
+    """Learn from at most ``limit`` rows, with a random effect if they have blocks."""
+    part, noise = data.take(rows := data.sample(limit)), noise[rows]
+    if part.blocks is None or not data.has_blocks:
+        return learn(kernel, part.X, noise, part.Y, tol)
+    both = Sum(kernel, SharedNoise(part.blocks, noise))
+    found, converged, _ = learn(both, part.X, noise, part.Y, tol)
+    odds = cast(SharedNoise, found.right).odds
+    return Learned(cast(_Kernel, found.left), converged, odds)

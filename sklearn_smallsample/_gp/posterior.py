@@ -50,9 +50,19 @@ class Posterior:
         diagonal = np.einsum("ij,ij->j", inverse, inverse)
         return reciprocal(diagonal - self.ones**2 / self.ones.sum())
 
-    def loo_residuals(self) -> Array:
-        """Return each target minus the prediction of a fit without its row."""
-        return self.dual * self.loo_variance[:, None]
+    def loo_residuals(self, blocks: Array | None = None) -> Array:
+        """Return each target minus the prediction of a fit without its row or block."""
+        if blocks is None or len(np.unique(blocks)) in (1, len(blocks)):
+            return self.dual * self.loo_variance[:, None]
+        inverse, residuals = lapack.dtrtri(self.factor, lower=1)[0].T, self.dual.copy()
+        _, codes, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
+        order, ones = np.argsort(codes), self.ones / np.sqrt(self.ones.sum())
+        for size in np.unique(sizes):  # Blocks of one size are solved as one stack.
+            rows = order[sizes[codes[order]] == size].reshape(-1, size)
+            P = inverse[rows] @ inverse[rows].swapaxes(1, 2)
+            P -= ones[rows, None] * ones[rows][:, None]
+            residuals[rows] = np.linalg.solve(P, self.dual[rows])
+        return residuals
 
     def log_evidence(self) -> Array:
         """Return each output's log marginal likelihood, up to a term in n alone."""
@@ -69,11 +79,6 @@ class Posterior:
         explained = np.einsum("ij,ij->j", whitened, whitened)
         drift = (1 - k @ self.ones) ** 2 / self.ones.sum()
         return np.maximum(prior - explained, 0) + drift
-
-    def influence(self, k: Array) -> Array:
-        """Return H such that the predictions at new rows are H @ y."""
-        solved = lapack.dpotrs(self.factor, k.T, lower=1)[0].T
-        return solved + np.outer(1 - k @ self.ones, self.ones / self.ones.sum())
 
 
 def finite(values: Array) -> Array:

@@ -1,6 +1,5 @@
 """A kernel conditioned on training rows, which answers for new rows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +7,7 @@ from .._core import Array
 from .._core.arrays import in_batches
 from .._core.records import stored
 from .kernels import Kernel
+from .noise import SharedNoise
 from .posterior import Posterior, solve
 
 
@@ -22,12 +22,20 @@ class Process:
     noise: Array
     dual: Array
     intercept: Array
+    shared: SharedNoise | None = None
 
     @classmethod
-    def fit(cls, kernel: Kernel, X: Array, Y: Array, noise: Array) -> "Process":
+    def fit(
+        cls,
+        kernel: Kernel,
+        X: Array,
+        Y: Array,
+        noise: Array,
+        shared: SharedNoise | None = None,
+    ) -> "Process":
         """Condition on these rows."""
-        posterior = solve(kernel.gram(X), noise, Y)
-        process = cls(kernel, X, Y, noise, posterior.dual, posterior.intercept)
+        posterior = solve((kernel + shared if shared else kernel).gram(X), noise, Y)
+        process = cls(kernel, X, Y, noise, posterior.dual, posterior.intercept, shared)
         vars(process)["posterior"] = posterior
         return process
 
@@ -40,21 +48,12 @@ class Process:
     @cached_property
     def posterior(self) -> Posterior:
         """The solved system."""
-        return solve(self.kernel.gram(self.X), self.noise, self.Y)
-
-    def _batched(self, function: Callable[[Array], Array], X: Array) -> Array:
-        return in_batches(function, X, len(self.X))
+        return self.fit(self.kernel, self.X, self.Y, self.noise, self.shared).posterior
 
     def mean(self, X: Array) -> Array:
-        """Return the predictions, one column per output."""
-        effect = self._batched(lambda new: self.kernel.dot(new, self.X, self.dual), X)
-        return effect + self.intercept
+        """Return the predictions for a new block, one column per output."""
 
-    def variance(self, X: Array) -> Array:
-        """Return the variance of the mean, in the units of ``noise``."""
+        def effect(rows: Array) -> Array:
+            return self.kernel.dot(rows, self.X, self.dual)
 
-        def left(new: Array) -> Array:
-            k, prior = self.kernel(new, self.X), self.kernel.diagonal(new)
-            return self.posterior.variance(k, prior)
-
-        return self._batched(left, X)
+        return in_batches(effect, X, len(self.X)) + self.intercept

@@ -1,6 +1,7 @@
 """Linear regression under the symmetric percent error."""
 
 import warnings
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Self
 
@@ -11,22 +12,24 @@ from sklearn.utils import Tags
 
 from .._core import Array, Seed, Table
 from .._core.arguments import NON_NEGATIVE, POSITIVE, generator
-from .._core.arrays import as_columns, like_target
+from .._core.arrays import like_target
 from .._core.cells import refuse_cells
-from .._core.dataset import merge_rows
+from .._core.dataset import Dataset, merge_rows
 from .._core.estimator import fit_method
-from .._core.inputs import check_new_rows, check_training_data
+from .._core.inputs import Training, check_new_rows
 from .._core.sklearn import Interval, StrOptions
 from .._core.threads import blas_threads
-from .._predictive.conformal import check_support, upper_bound
+from .._predictive.estimator import PredictiveMixin, check_observations
+from .._predictive.uncertainty import Queries
 from .base import LinearModel
-from .percent_loss import Loss, percent_bounds
+from .percent_loss import Loss
 from .percent_model import PercentModel
+from .units import Coefficients
 
 _NOT_POSITIVE = "log=True needs values above 0"
 
 
-class SymmetricPercentLinear(LinearModel):
+class SymmetricPercentLinear(PredictiveMixin, LinearModel):
     """Linear regression that minimises relative, not absolute, errors.
 
     Minimises the weighted mean of ``|e|**p``, where
@@ -136,40 +139,60 @@ class SymmetricPercentLinear(LinearModel):
 
     @fit_method
     def fit(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
-        """Fit to X and y."""
+        """Fit to X and y. With ``groups``, intervals are for rows of a new group."""
+        resumes = self.warm_start and hasattr(self, "coef_")
+        given = check_observations(self, X, y, sample_weight, groups, reset=not resumes)
+        self._check_signs(given, X, y)
         with blas_threads():
-            return self._fit(X, y, sample_weight, partial=False)
+            return self._fit(*given, resumes, partial=False)
 
     @fit_method
     def partial_fit(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Add these rows to those seen, and continue from the stored coefficients."""
-        with blas_threads():
-            return self._fit(X, y, sample_weight, partial=True)
+        """Add these rows to those seen, and continue from the stored coefficients.
 
-    def _fit(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None, partial: bool
-    ) -> Self:
-        from .percent_solvers import Method, Problem, minimise
-
-        resumes = hasattr(self, "coef_") and (partial or self.warm_start)
-        data, y_ndim = check_training_data(
-            self, X, y, sample_weight, reset=not resumes, min_rows=2 - partial
+        If those had groups, these rows are one new group.
+        """
+        resumes = hasattr(self, "coef_")
+        given = check_observations(
+            self, X, y, sample_weight, reset=not resumes, min_rows=1
         )
-        previous = self._coefficients(data.Y.shape[1]) if resumes else None
-        if resumes and partial:
-            data = data.followed_by(self._model.data)
+        self._check_signs(given, X, y)
+        with blas_threads():
+            return self._fit(*given, resumes, partial=True)
+
+    def _check_signs(self, given: Training, X: Table, y: ArrayLike) -> None:
         if self.log:
+            data, y_ndim = given
             refuse_cells(data.X <= 0, X, "X", _NOT_POSITIVE)
             refuse_cells(like_target(data.Y, y_ndim) <= 0, y, "y", _NOT_POSITIVE)
+
+    def _fit(self, data: Dataset, y_ndim: int, resumes: bool, partial: bool) -> Self:
+        from .percent_solvers import Method, Problem, minimise
+
+        previous = self._coefficients(data.Y.shape[1]) if resumes else None
+        if resumes and partial:
+            if self.log != self._model.loss.log:
+                raise ValueError(
+                    "partial_fit cannot change log. Call fit to start anew."
+                )
+            data = self._model.data.followed_by(data)
         loss = Loss(float(self.p), float(self.epsilon), bool(self.log))
-        self._model = PercentModel(
-            merge_rows(data).dataset, loss, self.alpha, self.fit_intercept
+        settings, unknown = (
+            (loss, self.alpha, self.fit_intercept),
+            Coefficients(*np.empty((2, 0))),
         )
-        units, outputs = self._model.scaled()
+        model = PercentModel(
+            merge_rows(data).dataset, data.blocks is not None, *settings, unknown
+        )
+        units, outputs = model.scaled()
         starts = units.from_user(previous) if previous else [None] * len(outputs)
         limits = self.learning_rate, int(self.max_iter), float(self.tol)
         method = Method(self.solver, self.init, *limits)
@@ -183,7 +206,11 @@ class SymmetricPercentLinear(LinearModel):
             losses.append(problem.loss.values(problem.y, linear) @ problem.share)
         theta = np.array([solution.theta for solution in solutions])
         theta[:, -1] *= self.fit_intercept
-        self.__dict__.update(self._attributes(units.to_user(theta), y_ndim))
+        self._model, self._y_ndim = (
+            replace(model, coefficients=units.to_user(theta)),
+            y_ndim,
+        )
+        self.__dict__.update(self._attributes(self._model.coefficients, y_ndim))
         self.loss_ = float(sum(losses) / len(losses))
         curves = [solution.curve for solution in solutions if solution.curve]
         self.n_iter_ = max(map(len, curves), default=0)
@@ -198,35 +225,20 @@ class SymmetricPercentLinear(LinearModel):
             )
         return self
 
+    def _positive(self, values: Array, X: Table) -> Array:
+        if self._model.loss.log:
+            refuse_cells(values <= 0, X, "X", _NOT_POSITIVE)
+        return values
+
+    def _queries(self, X: Table) -> Queries:
+        queries = super()._queries(X)
+        return queries._replace(features=self._positive(queries.table, X))
+
     def predict(self, X: Table) -> Array:
         """Predict, in the units of y in both forms."""
-        values, model = check_new_rows(self, X), self._model
-        if model.loss.log:
-            refuse_cells(values <= 0, X, "X", _NOT_POSITIVE)
+        values, model = self._positive(check_new_rows(self, X), X), self._model
         linear = model.features(values) @ self.coef_.T + self.intercept_
         return model.loss.prediction(linear)
-
-    def predict_interval(self, X: Table, confidence_level: float = 0.9) -> Array:
-        """Return bounds of shape (n, 2) or (n, 2, n_outputs).
-
-        They hold every y whose ``|e|`` is within the quantile of the errors of 20-fold
-        cross-validation, which runs on first use. They are infinite if there are too
-        few rows for the level, or if too many held-out predictions had the wrong sign.
-        """
-        predictions, model = self.predict(X), self._model
-        check_support(confidence_level, len(model.data))
-        with blas_threads():
-            errors = model.held_out_errors
-        size = upper_bound(errors, confidence_level, model.data.weights)
-        if (size == 1).any():
-            warnings.warn(
-                "The interval is infinite: too many held-out rows have y = 0 or a "
-                "prediction of the wrong sign. Set epsilon to a size of y that is "
-                "negligible to you.",
-                stacklevel=2,
-            )
-        bounds = percent_bounds(as_columns(predictions), size, model.loss.epsilon)
-        return like_target(bounds, predictions.ndim)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,4 +1,4 @@
-"""The symmetric percent error, the loss built on it, and its inverse."""
+"""The symmetric percent error, and the loss built on it."""
 
 from typing import NamedTuple
 
@@ -13,18 +13,6 @@ _TINY = 1e-300  # Makes 0 / 0 equal 0.
 def percent_error(y: Array, prediction: Array, epsilon: float) -> Array:
     """Return e = (prediction - y) / (|prediction| + |y| + epsilon)."""
     return (prediction - y) / (np.abs(prediction) + (np.abs(y) + (epsilon + _TINY)))
-
-
-def percent_bounds(prediction: Array, size: Array, epsilon: float) -> Array:
-    """Return the least and the greatest y with |e| <= size, along a new axis 1."""
-    distance = np.abs(prediction)
-    bounded = size < 1
-    size = np.where(bounded, size, 0)
-    far = (distance * (1 + size) + size * epsilon) / (1 - size)
-    near = distance * (1 - size) - size * epsilon
-    near /= 1 + np.sign(near) * size
-    ends = np.where(prediction < 0, [-far, -near], [near, far])
-    return np.where(bounded, ends, [[[-np.inf]], [[np.inf]]]).swapaxes(0, 1)
 
 
 @stored("percent.loss")

@@ -1,7 +1,7 @@
 """The rows and the objective of a percent model, in the units that it is solved in."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,11 @@ from .._core import Array
 from .._core.dataset import Dataset
 from .._core.moments import Scaling, moments
 from .._core.records import stored
+from .._predictive.distribution import Link
+from .._predictive.model import PredictiveModel
+from .._predictive.prediction import Prediction
 from .percent_loss import Loss
-from .units import Units, standard
+from .units import Coefficients, Units, standard
 
 
 class Output(NamedTuple):
@@ -23,13 +26,13 @@ class Output(NamedTuple):
 
 @stored("percent")
 @dataclass(frozen=True, eq=False)
-class PercentModel:
-    """The distinct training rows, and the settings that they were fitted under."""
+class PercentModel(PredictiveModel):
+    """The distinct training rows, the settings, and the coefficients."""
 
-    data: Dataset
     loss: Loss
     alpha: float
     fit_intercept: bool
+    coefficients: Coefficients
 
     def features(self, X: Array) -> Array:
         """Return what the coefficients multiply."""
@@ -45,15 +48,34 @@ class PercentModel:
         Z = units.design(X, self.fit_intercept)
         return units, [
             Output(
-                Dataset(Z, y[:, None] / s, weights, self.data.blocks),
+                Dataset(Z, y[:, None] / s, weights),
                 Loss(loss.p, loss.epsilon / s, loss.log),
             )
             for y, s in zip(self.data.Y.T, size.tolist(), strict=True)
         ]
 
-    @cached_property
-    def held_out_errors(self) -> Array:
-        """Each row's |e| under a fit without its fold, one row per output."""
-        from .percent_solvers import held_out_errors
+    def predict(self, X: Array) -> Prediction:
+        coef, intercept = self.coefficients
+        return Prediction.plain(
+            self.loss.prediction(self.features(X) @ coef.T + intercept)
+        )
 
-        return np.array([held_out_errors(o, self.alpha) for o in self.scaled()[1]])
+    def refit(self, data: Dataset) -> Callable[[Array], Prediction]:
+        from .percent_solvers import quick_solution
+
+        model = replace(self, data=data)
+        units, outputs = model.scaled()
+        theta = np.array([quick_solution(output, self.alpha) for output in outputs])
+        theta[:, -1] *= self.fit_intercept
+        return replace(model, coefficients=units.to_user(theta)).predict
+
+    def coordinates(self, X: Array) -> Array:
+        return self.features(X)
+
+    def link(self, y: Array) -> Link:
+        """Errors are ratios, as the loss has them, unless y changes its sign."""
+        if y.min() < 0 < y.max() or not y.any():
+            return Link()
+        return Link(
+            max(self.loss.epsilon, 2 * float(np.quantile(abs(y[y != 0]), 0.05)))
+        )

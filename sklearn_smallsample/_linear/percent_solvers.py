@@ -8,12 +8,8 @@ from scipy.optimize import differential_evolution
 
 from .._core import Array
 from .._core.arrays import EPS
-from .._core.folds import Folds
 from .percent_loop import derivatives, newton_steps, solve_weighted
-from .percent_loss import percent_error
 from .percent_model import Output
-
-_FOLDS = 20  # So many that a held-out fit is nearly as good as the whole one.
 
 
 class Method(NamedTuple):
@@ -201,12 +197,9 @@ def minimise(
     return adam(problem, start, method.rate, *limits)
 
 
-def held_out_errors(output: Output, alpha: float) -> Array:
-    """Return each row's |e| under a fit without its fold."""
-    data, loss = output
-    linear = np.zeros(len(data))
-    for train, test in Folds.of(data).stratified(_FOLDS):
-        problem = Problem(Output(data.take(train), loss), alpha)
-        solution = newton(problem, problem.starts("auto"), 100, 1e-5)
-        linear[test] = data.X[test] @ solution.theta
-    return np.abs(percent_error(data.y, loss.prediction(linear), loss.epsilon))
+def quick_solution(output: Output, alpha: float) -> Array:
+    """Return the coefficients by Newton's method, closely enough for a refit."""
+    problem = Problem(output, alpha)
+    return minimise(
+        problem, Method("auto", "auto", 0.0, 100, 1e-5), None, False, None
+    ).theta

@@ -7,8 +7,10 @@ import numpy as np
 from .._core import Array
 from .._core.arrays import reciprocal
 from .._core.moments import Scaling
+from .._core.records import stored
 
 
+@stored("linear.coefficients")
 class Coefficients(NamedTuple):
     """In the user's units, with one row per output."""
 

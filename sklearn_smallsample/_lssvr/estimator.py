@@ -13,15 +13,16 @@ from sklearn.utils.validation import check_is_fitted
 from .._core import Array, Table
 from .._core.arguments import COUNT, NON_NEGATIVE, POSITIVE, check_size
 from .._core.arrays import like_target
-from .._core.dataset import merge_rows
 from .._core.estimator import SmallSampleEstimator, fit_method, on_demand
-from .._core.inputs import Training, check_new_rows, check_training_data
+from .._core.inputs import Training, check_new_rows
+from .._core.moments import Scaling
 from .._core.sklearn import StrOptions
 from .._core.threads import blas_threads
 from .._gp.profiles import ProfileKernel
-from .._predictive.conformal import check_support
+from .._predictive.estimator import PredictiveMixin, check_observations
+from .._predictive.uncertainty import Queries
 from .given import KernelColumns
-from .model import LSSVRModel
+from .model import LSSVRModel, block_effects, training_rows
 from .settings import BUILT_IN, KernelFunction, LSSVRSettings
 from .solver import Solution, fit_lssvr
 
@@ -52,12 +53,12 @@ def warn_if_doubtful(solution: Solution) -> None:
         )
 
 
-class LSSVR(MultiOutputMixin, RegressorMixin, SmallSampleEstimator):
+class LSSVR(PredictiveMixin, MultiOutputMixin, RegressorMixin, SmallSampleEstimator):
     """Least-squares support vector regression that tunes itself.
 
     Minimises ``|w|**2 / 2 + C / 2 * sum(weight * residual**2)`` with a free
     intercept. ``C`` and ``gamma`` left at None are learned from the training rows by
-    marginal likelihood. Identical rows are merged into one of greater weight. The
+    marginal likelihood. Groups and replicates then get a random effect. The
     limit is 20,000 rows.
 
     Parameters
@@ -95,8 +96,8 @@ class LSSVR(MultiOutputMixin, RegressorMixin, SmallSampleEstimator):
     gamma_ : float, ndarray of shape (n_features,) or None
         The width used; None if the kernel has none.
     loo_residuals_ : ndarray of the shape of y
-        Each target minus the prediction of a fit without its row and that row's
-        copies. Scaling, ``C_`` and ``gamma_`` are held fixed.
+        Each target minus the prediction of a fit without its row, and that row's
+        group or replicates. Scaling, ``C_`` and ``gamma_`` are held fixed.
     n_features_in_ : int
         The number of features.
     feature_names_in_ : ndarray of str
@@ -124,6 +125,7 @@ class LSSVR(MultiOutputMixin, RegressorMixin, SmallSampleEstimator):
         "robust": ["boolean"],
         "standardize": ["boolean"],
     }
+    _model: LSSVRModel
     gamma_: Array | float | None
 
     def __init__(
@@ -148,9 +150,13 @@ class LSSVR(MultiOutputMixin, RegressorMixin, SmallSampleEstimator):
         self.standardize = standardize
 
     def _check(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Training:
-        given = check_training_data(self, X, y, sample_weight)
+        given = check_observations(self, X, y, sample_weight, groups)
         shape = given.dataset.X.shape
         advice = "Use sklearn.kernel_approximation.Nystroem followed by Ridge."
         check_size(self, shape[0], MAX_ROWS, "rows", advice)
@@ -163,20 +169,30 @@ class LSSVR(MultiOutputMixin, RegressorMixin, SmallSampleEstimator):
 
     @fit_method
     def fit(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
-        """Fit to X (the square kernel matrix, if precomputed) and y."""
+        """Fit to X (the square kernel matrix, if precomputed) and y.
+
+        With ``groups``, a label per row, the model is for rows of a new group.
+        """
         check_settings(settings := self._settings())
-        given, self._y_ndim = self._check(X, y, sample_weight)
-        data, source, self._position = merge_rows(given)
-        is_given = self.kernel == "precomputed"
-        inputs = KernelColumns(source) if is_given else settings.scaling(data)
-        with blas_threads(len(data)), np.errstate(over="ignore", invalid="ignore"):
+        given, self._y_ndim = self._check(X, y, sample_weight, groups)
+        with blas_threads(len(given)), np.errstate(over="ignore", invalid="ignore"):
+            data, source, self._position, _ = rows = training_rows(given, settings)
+            is_given = self.kernel == "precomputed"
+            inputs = KernelColumns(source) if is_given else settings.scaling(data)
             solution = fit_lssvr(data.with_features(inputs.apply(data.X)), settings)
+            self.C_, process = float(solution.C), solution.process
+            effects = block_effects(rows, process)
         warn_if_doubtful(solution)
-        self.C_, process = float(solution.C), solution.process
-        noise = 1 / (self.C_ * data.weights.mean())
-        self._model = LSSVRModel(settings, inputs, process, data.weights, noise)
+        data, is_grouped = data.with_features(process.X), groups is not None
+        self._model = LSSVRModel(
+            data, is_grouped, settings, inputs, process, self.C_, effects
+        )
         self._publish(given.weights)
         unused = self._position < 0
         self._unused_residuals = given.Y[unused]
@@ -186,8 +202,8 @@ class LSSVR(MultiOutputMixin, RegressorMixin, SmallSampleEstimator):
 
     def _publish(self, weights: Array) -> None:
         """Set the attributes, for the rows as they were given with these weights."""
-        settings, _, process, merged_weights, _ = self._model
-        share = weights / merged_weights[self._position]
+        settings, process = self._model.settings, self._model.process
+        share = weights / self._model.data.weights[self._position]
         dual = process.dual[self._position] * share[:, None]
         self.dual_coef_, self.gamma_ = like_target(dual, self._y_ndim), None
         if isinstance(process.kernel, ProfileKernel) and (
@@ -196,7 +212,7 @@ class LSSVR(MultiOutputMixin, RegressorMixin, SmallSampleEstimator):
             self.gamma_ = process.kernel.gamma
         intercept = process.intercept
         if self.kernel == "linear" and not self.standardize:
-            intercept = self._model.mean(np.zeros((1, process.X.shape[1])))[0]
+            intercept = process.mean(self._model.inputs.apply(0 * process.X[:1]))[0]
         self.intercept_ = like_target(intercept, self._y_ndim)
 
     def predict(
@@ -204,37 +220,30 @@ class LSSVR(MultiOutputMixin, RegressorMixin, SmallSampleEstimator):
     ) -> Array | tuple[Array, Array]:
         """Predict, and with ``return_std`` also return a standard deviation.
 
-        It is that of a new observation, noise included, when the model is read as
-        a Gaussian process.
+        It is that of a new observation, under the distribution behind the intervals.
         """
-        X, model = check_new_rows(self, X), self._model
-        if return_std and model.settings.kernel == "precomputed":
-            raise ValueError(
-                "return_std needs k(x, x) at the new rows, which a precomputed "
-                "kernel does not hold. Use predict_interval or a callable kernel."
-            )
-        with blas_threads(len(model.weights)):
-            mean = like_target(model.mean(X), self._y_ndim)
-            return (
-                (mean, like_target(model.std(X), self._y_ndim)) if return_std else mean
-            )
+        values = check_new_rows(self, X)
+        with blas_threads(len(self._model.data)):
+            mean = like_target(self._model.mean(values), self._y_ndim)
+        return (mean, self._std(X)) if return_std else mean
 
-    def predict_interval(self, X: Table, confidence_level: float = 0.9) -> Array:
-        """Return jackknife+ bounds, of shape (n, 2) or (n, 2, n_outputs).
-
-        They are infinite if there are too few training rows for the level.
-        """
-        X, model = check_new_rows(self, X), self._model
-        check_support(confidence_level, len(model.weights))
-        with blas_threads(len(model.weights)):
-            return like_target(model.interval(X, confidence_level), self._y_ndim)
+    def _queries(self, X: Table) -> Queries:
+        queries = super()._queries(X)
+        features = self._model.inputs.apply(queries.table)
+        queries, inputs = queries._replace(features=features), self._model.inputs
+        if isinstance(inputs, Scaling):
+            return queries._replace(is_foreign=inputs.departs(queries.table))
+        return queries
 
     @on_demand
     def loo_residuals_(self) -> Array:
         """Computed on first use, since they cost as much as the fit."""
         check_is_fitted(self)
-        with blas_threads(len(self._model.weights)):
-            residuals = self._model.process.posterior.loo_residuals()[self._position]
+        model = self._model
+        with blas_threads(len(model.data)):
+            data, _, position, _ = model.uncertainty.observations
+            blocks = data.take(position).blocks if data.has_blocks else None
+            residuals = model.process.posterior.loo_residuals(blocks)[self._position]
         residuals[self._position < 0] = self._unused_residuals
         return like_target(residuals, self._y_ndim)
 

@@ -4,18 +4,20 @@ import numpy as np
 from scipy.linalg import lapack
 
 from .._core import Array
-from .._core.dataset import Dataset, merge_rows
+from .._core.dataset import Dataset
 from .._gp.kernels import Kernel, Panels
 from .._gp.profiles import ProfileKernel
+from .model import block_effects, training_rows
 from .settings import BUILT_IN, RADIAL, LSSVRSettings
 from .solver import Solution, fit_lssvr, solve_lssvr
 
 
 class _Scaled:
-    """The training rows and the queries under one scaling."""
+    """The training rows and the queries, as some settings prepare them."""
 
-    def __init__(self, data: Dataset, queries: Array, settings: LSSVRSettings):
-        scaling = settings.scaling(data)
+    def __init__(self, given: Dataset, queries: Array, settings: LSSVRSettings):
+        self.rows = training_rows(given, settings)
+        scaling = settings.scaling(data := self.rows.dataset)
         self.data = data.with_features(scaling.apply(data.X))
         self.queries, self._geometry = scaling.apply(queries), np.empty(0)
 
@@ -54,8 +56,8 @@ class Fold:
     """Training rows, and the rows to predict."""
 
     def __init__(self, data: Dataset, queries: Array, keeps: bool):
-        self.data, self.queries, self.keeps = merge_rows(data).dataset, queries, keeps
-        self._scaled: dict[tuple[str, bool], _Scaled] = {}
+        self.data, self.queries, self.keeps = data, queries, keeps
+        self._scaled: dict[tuple[str, bool, bool], _Scaled] = {}
 
     def release(self) -> None:
         """Free the distances, unless they are to be kept."""
@@ -65,15 +67,17 @@ class Fold:
     def fit_predict(self, settings: LSSVRSettings) -> tuple[Solution, Array]:
         """Fit as ``LSSVR.fit`` does; return that, and the queries' predictions."""
         name = settings.kernel if isinstance(settings.kernel, str) else "function"
-        key = "radial" if name in RADIAL else name, settings.standardize
+        learns = settings.learns
+        key = "radial" if name in RADIAL else name, settings.standardize, learns
         if key not in self._scaled:
             self._scaled[key] = _Scaled(self.data, self.queries, settings)
         rows = self._scaled[key]
-        if settings.learns or name not in BUILT_IN:
+        if learns or name not in BUILT_IN:
             solution = fit_lssvr(rows.data, settings)
         else:
             kernel = _Tabulated(settings.built_in_kernel(), rows)
             solution = solve_lssvr(rows.data, kernel, settings)
         process = solution.process
         k = process.kernel(rows.queries, process.X)
-        return solution, process.posterior.mean(k)
+        mean, effects = process.posterior.mean(k), block_effects(rows.rows, process)
+        return solution, mean + effects.at(self.queries) if effects else mean

@@ -8,8 +8,9 @@ import numpy as np
 from .._core import Array
 from .._core.arrays import reciprocal
 from .._core.dataset import Dataset
-from .._gp.evidence import learn
+from .._gp.evidence import learn_in_blocks
 from .._gp.kernels import Kernel, Prior, Scaled
+from .._gp.noise import SharedNoise
 from .._gp.posterior import OVERFLOW
 from .._gp.process import Process
 from .._gp.profiles import ProfileKernel, Radial
@@ -58,17 +59,17 @@ def _solve(
     data: Dataset, kernel: Kernel, settings: LSSVRSettings, weights: Array
 ) -> Solution:
     """Solve under these weights, which may be lower than the dataset's."""
-    C, converged = settings.C or 0.0, True
+    C, converged, odds, unit = settings.C or 0.0, True, 0.0, 1.0
     if settings.learns:
-        rows, unit = data.sample(_LEARNING_ROWS), data.weights.mean()
-        start = _with_priors(data, kernel, settings)
-        learned, converged = learn(
-            start, data.X[rows], unit / weights[rows], data.Y[rows]
+        start, unit = _with_priors(data, kernel, settings), data.weights.mean()
+        found, converged, odds = learn_in_blocks(
+            start, data, unit / weights, _LEARNING_ROWS
         )
-        kernel, C = learned.kernel, C or learned.amplitude / unit
-    return Solution(
-        Process.fit(kernel, data.X, data.Y, 1 / (C * weights)), C, converged
-    )
+        kernel, C = found.kernel, C or found.amplitude / unit
+    noise, shared = 1 / (C * weights), None
+    if odds and data.blocks is not None:
+        shared = SharedNoise(data.blocks, noise, odds, 1 / (C * unit))
+    return Solution(Process.fit(kernel, data.X, data.Y, noise, shared), C, converged)
 
 
 def _robust_factors(solution: Solution, weights: Array) -> Array:

@@ -17,9 +17,6 @@ from .estimator import LSSVR, check_settings, warn_if_doubtful
 from .fold import Fold
 from .settings import LSSVRSettings
 
-# A prepared fold, or the traceback of the failure to prepare it.
-TuningFold = Fold | str
-
 
 class Batch(NamedTuple):
     """What some settings gave on one fold."""
@@ -68,22 +65,19 @@ class Tuner:
         self,
         X: Table,
         y: ArrayLike,
-        weights: ArrayLike | None,
+        params: Mapping[str, Table],
         queries: list[Table],
         keeps: bool,
     ) -> Fold:
         """Check the rows of one split, and prepare it."""
         model = clone(self.model)
-        data = model._check(X, y, weights).dataset
+        data = model._check(X, y, **params).dataset
         return Fold(
             data, np.vstack([check_new_rows(model, part) for part in queries]), keeps
         )
 
-    def predict(self, fold: TuningFold, batch: list[LSSVRSettings]) -> Batch:
+    def predict(self, fold: Fold, batch: list[LSSVRSettings]) -> Batch:
         """Fit under each of the settings, and predict the fold's queries."""
-        if isinstance(fold, str):
-            failures = dict.fromkeys(range(len(batch)), fold)
-            return Batch(np.empty((0, len(batch), 0)), failures, 0.0)
         start, failures = time.perf_counter(), {}
         shape = len(fold.queries), len(batch), fold.data.Y.shape[1]
         predictions = np.full(shape, np.nan)

@@ -6,7 +6,8 @@ from sklearn.base import clone
 from sklearn.callback import CallbackContext
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._core import Estimator
+from .._core import Estimator, Table
+from .._core.folds import Split
 from .._core.sklearn import BaseSearchCV, FitResult, _fit_and_score, has_callbacks
 from .fast_path import FastPath
 from .space import Candidate
@@ -35,6 +36,13 @@ class Evaluator:
         """Return how many tasks the callbacks will hear of."""
         return n_candidates * len(self.trial.splits) * self.reports_fits
 
+    def _fit_arguments(self, candidate: Candidate, split: Split) -> dict[str, Table]:
+        estimator = self.search.estimator
+        # A candidate may swap a step for one that takes groups, or takes none.
+        if self.trial.groups:
+            estimator = clone(estimator).set_params(**clone(candidate, safe=False))
+        return self.trial.fit_arguments(estimator, split.train)
+
     def __call__(
         self, candidates: list[Candidate], task: CallbackContext
     ) -> list[FitResult]:
@@ -52,7 +60,7 @@ class Evaluator:
                 train=split.train,
                 test=split.test,
                 scorer=trial.scorers.together,
-                fit_params=trial.fit_params,
+                fit_params=self._fit_arguments(candidate, split),
                 score_params=trial.score_params,
                 error_score=search.error_score,
                 return_train_score=search.return_train_score,

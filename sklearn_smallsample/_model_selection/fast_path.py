@@ -1,7 +1,6 @@
 """Scoring candidates for an LSSVR, alone or last in a pipeline, on prepared folds."""
 
 import time
-from traceback import format_exc
 from typing import NamedTuple
 
 from sklearn import get_config
@@ -20,8 +19,10 @@ from .._core.sklearn import (
     _safe_indexing,
     metric_of,
 )
-from .._lssvr.tuning import Tuner, TuningFold
+from .._lssvr.fold import Fold
+from .._lssvr.tuning import Tuner
 from .batch_scoring import BatchScorer, Scored
+from .groups import group_parameters
 from .space import Candidate
 from .trial import Trial
 
@@ -64,7 +65,7 @@ class FastPath:
         cls, search: BaseSearchCV, trial: Trial, names: list[str]
     ) -> "FastPath | None":
         """Return the fast path of a search over these parameters, if it has one."""
-        _, model, prefix = _dissect(search.estimator)
+        head, model, prefix = _dissect(search.estimator)
         own = [n.removeprefix(prefix) if n.startswith(prefix) else "" for n in names]
         scorers = trial.scorers.named.values() or [trial.scorers.together]
         metrics = [metric_of(scorer, own_score_is_r2=True) for scorer in scorers]
@@ -76,28 +77,30 @@ class FastPath:
             and all(metric and metric.methods == ["predict"] for metric in metrics)
             and set(trial.fit_params) <= {f"{prefix}sample_weight"}
             and set(trial.score_params) <= (set() if is_routed else {"sample_weight"})
+            and not (trial.groups and group_parameters(head))
             and search.verbose < 2
         )
-        return cls(search, trial, list(filter(None, metrics))) if serves else None
+        try:
+            return cls(search, trial, list(filter(None, metrics))) if serves else None
+        except (
+            ValueError
+        ):  # Real fits report a fold that is refused, as error_score says.
+            return None
 
     def _queries(self, split: Split) -> list[Array]:
         return [split.test, split.train][: len(self.roles)]
 
-    def _prepare(self, split: Split, keeps: bool) -> TuningFold:
+    def _prepare(self, split: Split, keeps: bool) -> Fold:
         trial = self.trial
-        params = _check_method_params(trial.X, trial.fit_params, split.train)
-        try:
-            X, y = (_safe_indexing(a, split.train) for a in (trial.X, trial.y))
-            queries = [_safe_indexing(trial.X, rows) for rows in self._queries(split)]
-            if self.head is not None:
-                X = (head := clone(self.head)).fit_transform(X, y)
-                queries = [head.transform(rows) for rows in queries]
-            weights = params.get(f"{self.prefix}sample_weight")
-            return self.tuner.fold(X, y, weights, queries, keeps)
-        except Exception:
-            if self.tuner.must_fit:
-                raise
-            return format_exc()
+        X, y = (_safe_indexing(a, split.train) for a in (trial.X, trial.y))
+        queries = [_safe_indexing(trial.X, rows) for rows in self._queries(split)]
+        if self.head is not None:
+            X = (head := clone(self.head)).fit_transform(X, y)
+            queries = [head.transform(rows) for rows in queries]
+        given = trial.fit_arguments(self.tuner.model, split.train)
+        given = {name.removeprefix(self.prefix): value for name, value in given.items()}
+        params = _check_method_params(trial.X, given, split.train)
+        return self.tuner.fold(X, y, params, queries, keeps)
 
     def _scored(self, split: Split) -> list[Scored]:
         trial, start, parts = self.trial, 0, []

@@ -19,12 +19,13 @@ class ModelComparison(Stored):
         One entry per model, the best first: "model"; "score" with its 95% bounds
         "score_low" and "score_high"; "difference" from the best with
         "difference_low" and "difference_high"; and whether it is "clearly_worse".
+        Each further metric has an entry by its name, with "_low" and "_high" too.
     scoring : str
-        The metric's name. Higher is better.
+        The name of the metric that ranks the models. Higher is better.
     n_splits : int
         The number of splits.
     pooled : bool
-        Whether the folds' predictions were scored together.
+        Whether the folds' predictions were scored together for that metric.
     """
 
     table: dict[str, Array]
@@ -43,22 +44,33 @@ class ModelComparison(Stored):
 
         return pd.DataFrame(self.table).set_index("model")
 
-    def __repr__(self) -> str:
-        def figure(name: str, i: int) -> str:
-            value, low, high = (
-                self.table[name + end][i] for end in ("", "_low", "_high")
-            )
-            return f"{value:.{digits}f} [{low:.{digits}f}, {high:.{digits}f}]"
-
-        width = np.median(self.table["score_high"] - self.table["score_low"])
+    def _figures(self, name: str, like: str) -> list[str]:
+        """Return a column with its bounds, in digits that suit the column ``like``."""
+        width = np.median(self.table[f"{like}_high"] - self.table[f"{like}_low"])
         digits = int(np.clip(2 - np.floor(np.log10(width)), 0, 12)) if width > 0 else 3
-        rows = [("model", self.scoring, "minus the best", "verdict")]
-        for i, name in enumerate(self.table["model"]):
-            verdict = "worse" if self.table["clearly_worse"][i] else "not clearly worse"
-            rest = (figure("difference", i), verdict) if i else ("", "best")
-            rows.append((str(name), figure("score", i), *rest))
-        a, b, c, _ = (max(map(len, cells)) for cells in zip(*rows, strict=True))
-        lines = [f"{r[0]:<{a}}  {r[1]:>{b}}  {r[2]:>{c}}  {r[3]}" for r in rows]
+        parts = (self.table[name + end] for end in ("", "_low", "_high"))
+        return [
+            f"{value:.{digits}f} [{low:.{digits}f}, {high:.{digits}f}]"
+            for value, low, high in zip(*parts, strict=True)
+        ]
+
+    def __repr__(self) -> str:
+        worse = self.table["clearly_worse"][1:]
+        verdicts = ["worse" if is_worse else "not clearly worse" for is_worse in worse]
+        columns = [
+            ("<", ["model", *map(str, self.table["model"])]),
+            (">", [self.scoring, *self._figures("score", "score")]),
+            (">", ["minus the best", "", *self._figures("difference", "score")[1:]]),
+            ("<", ["verdict", "best", *verdicts]),
+        ]
+        keys = list(self.table)
+        for name in keys[keys.index("clearly_worse") + 1 :: 3]:
+            columns.append((">", [name, *self._figures(name, name)]))
+        padded = [
+            [f"{cell:{side}{max(map(len, cells))}}" for cell in cells]
+            for side, cells in columns
+        ]
+        lines = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
         how = "pooled over" if self.pooled else "averaged over"
         return "\n".join(
             [*lines, f"Scores {how} {self.n_splits} splits; 95% intervals."]

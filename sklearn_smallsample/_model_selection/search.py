@@ -1,31 +1,45 @@
 """Hyperparameter search by particle swarm."""
 
 import time
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 from sklearn.callback import CallbackContext
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import (
+    GroupKFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
 from sklearn.utils import indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel
 
-from .._core import Array, Estimator, Seed, Table
+from .._core import Array, CrossValidation, Estimator, Seed, Table
 from .._core.arguments import COUNT, NON_NEGATIVE, POSITIVE, generator
 from .._core.estimator import SmallSampleEstimator, meta_fit_method
 from .._core.folds import Split
 from .._core.sklearn import (
     BaseSearchCV,
     FitResult,
+    Scorer,
     _check_method_params,
+    _num_samples,
     callback_context,
     search_results,
     search_routes,
 )
 from .._core.tasks import FitData
 from .._optimize.swarm import Swarm
+from .._predictive import reach
+from .blocks import replicate_blocks
 from .evaluation import Evaluator, propagating
+from .groups import Groups
+from .scoring import Scoring
 from .space import Candidate, Grid, Space
 from .trial import Scorers, Trial
 
@@ -42,6 +56,14 @@ class _History(NamedTuple):
     candidates: list[Candidate]
     fits: list[FitResult]
     generations: list[int]
+
+
+def _best_offers(method: str) -> Callable[[BaseSearchCV], bool]:
+    def check(search: BaseSearchCV) -> bool:
+        best = getattr(search, "best_estimator_", search.estimator)
+        return bool(search.refit) and reach.offers(best, method)
+
+    return check
 
 
 class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
@@ -76,7 +98,8 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
         As in ``RandomizedSearchCV``. Of several metrics, the swarm follows the one
         that ``refit`` names, or else the first.
     cv : int, splitter or iterable, default=None
-        As in ``RandomizedSearchCV``.
+        As in ``RandomizedSearchCV``, but None or a number keeps groups, or else
+        replicates, on one side.
     refit : bool, str or callable, default=True
         As in ``RandomizedSearchCV``.
     n_jobs : int, default=None
@@ -143,8 +166,8 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
         patience: int | None = 10,
         tol: float = 1e-4,
         max_time: float | None = None,
-        scoring: Table = None,
-        cv: Table = None,
+        scoring: Scoring = None,
+        cv: CrossValidation = None,
         refit: bool | str | Callable[[dict[str, Array]], int] = True,
         n_jobs: int | None = None,
         pre_dispatch: int | str = "2*n_jobs",
@@ -179,19 +202,26 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
     # batch in which every fit fails. Neither suits a hundred generations.
     @meta_fit_method
     def fit(self, X: Table, y: Table = None, **params: Table) -> Self:
-        """Run the search. ``params`` go to the estimator, scorer and splitter."""
+        """Run the search. ``params`` go to the estimator, scorer and splitter.
+
+        ``groups`` go to the splitter, and to an estimator that takes them.
+        """
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)  # Which of them a fit sets depends on the parameters.
         scorers = Scorers.of(self.estimator, self.scoring, self.error_score == "raise")
         self._scoring = self.scoring
         X, y = indexable(X, y)
         routes = search_routes(self, _check_method_params(X, params))
-        cv = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
-        splits = [Split(*split) for split in cv.split(X, y, **routes.splitter.split)]
+        fit_params, split_params = dict(routes.estimator.fit), routes.splitter.split
+        fit_params.pop("groups", None)  # They are handed on fit by fit.
+        groups = Groups.of(params.get("groups"), _num_samples(X))
+        splits = [
+            Split.of(*split) for split in self._splits(X, y, groups, split_params)
+        ]
         if not splits:
             raise ValueError("cv gave no splits. Is it a generator that was used up?")
         self.n_splits_ = len(splits)
-        trial = Trial(X, y, splits, scorers, routes.estimator.fit, routes.scorer.score)
+        trial = Trial(X, y, splits, scorers, fit_params, routes.scorer.score, groups)
         report = FitData.of(X, y, params.get("sample_weight"))._asdict()
         task = callback_context(self, 1 + bool(self.refit))
         task.call_on_fit_task_begin(estimator=self, **report)
@@ -207,8 +237,47 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
         task.call_on_fit_task_end(estimator=self, **report)
         return self
 
+    def _has_default_folds(self) -> bool:
+        return self.cv is None or isinstance(self.cv, int | np.integer)
+
+    def _splits(
+        self, X: Table, y: Table, groups: Groups | None, params: Mapping[str, Table]
+    ) -> Iterable[tuple[Array, Array]]:
+        cv = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        if not self._has_default_folds():
+            return cv.split(X, y, **params)
+        blocks = groups.codes if groups else replicate_blocks(X, y, cv.n_splits)
+        if blocks is None:
+            return cv.split(X, y)
+        kind = StratifiedGroupKFold if isinstance(cv, StratifiedKFold) else GroupKFold
+        n_folds = self.cv or max(2, min(cv.n_splits, blocks.max() + 1))
+        return kind(n_folds).split(X, y, blocks)
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Return how metadata is routed. The default folds ask for groups."""
+        router = super().get_metadata_routing()
+        if self._has_default_folds():
+            mapping = MethodMapping().add(caller="fit", callee="split")
+            router.add(splitter=GroupKFold(), method_mapping=mapping)
+        return router
+
+    @available_if(_best_offers("predict_interval"))
+    def predict_interval(self, X: Table, confidence_level: float = 0.9) -> Array:
+        """Return the best estimator's intervals."""
+        return reach.predict_interval(self, X, confidence_level)
+
+    @available_if(_best_offers("predict_quantiles"))
+    def predict_quantiles(self, X: Table, quantiles: ArrayLike) -> Array:
+        """Return the best estimator's quantiles."""
+        return reach.quantiles(self, X, quantiles)
+
+    @available_if(_best_offers("novelty"))
+    def novelty(self, X: Table) -> Array:
+        """Return how unlike the best estimator's training rows each row is."""
+        return reach.novelty(self, X)
+
     @property
-    def scorer_(self) -> Table:
+    def scorer_(self) -> Scorer | dict[str, Scorer]:
         """Made on demand, since scikit-learn's scorers are not plain state."""
         if not hasattr(self, "cv_results_"):
             raise AttributeError("The search has not been fitted.")
@@ -325,7 +394,7 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
             time.perf_counter(),
         )
         with propagating(step, best):
-            best.fit(*data, **trial.fit_params)
+            best.fit(*data, **trial.fit_arguments(best, slice(None)))
         self.best_estimator_, self.refit_time_ = best, time.perf_counter() - start
         if hasattr(best, "feature_names_in_"):
             self.feature_names_in_ = best.feature_names_in_

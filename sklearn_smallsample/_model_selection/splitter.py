@@ -15,7 +15,8 @@ from .._core.inputs import as_floats, finite_floats
 from .._core.moments import observed_moments
 from .._core.sklearn import Interval, StrOptions, _num_samples, validate_params
 from .._stored import Stored
-from .._table.columns import as_labels
+from .._table.rows import group_codes
+from .blocks import replicate_blocks
 
 
 def _atypicality(X: Table, y: Table) -> Array:
@@ -34,9 +35,9 @@ def _atypicality(X: Table, y: Table) -> Array:
 class GlobalShuffleKFold(Stored, BaseCrossValidator):
     """K-fold cross-validation that shuffles all the rows before it cuts.
 
-    Without ``balance`` and groups this is ``KFold(shuffle=True)``, repeated. When
-    groups are given, each stays whole. Shuffling lets later rows into training, so
-    it does not measure forecasting.
+    On independent rows and without ``balance``, this is ``KFold(shuffle=True)``,
+    repeated. Groups stay whole and, if none are given, so do replicates. Shuffling
+    lets later rows into training, so it does not measure forecasting.
 
     Parameters
     ----------
@@ -47,6 +48,9 @@ class GlobalShuffleKFold(Stored, BaseCrossValidator):
     balance : {None, "target", "atypical"}, default=None
         Rank the rows and deal each run of ``n_splits`` to different folds, at random.
         "target" ranks by y, and "atypical" by the distance from the mean of X and y.
+    replicates : {"auto", "split"}, default="auto"
+        Without groups, "auto" finds replicates from X, and from y if it is given, and
+        keeps them on one side. "split" is the published plain shuffle.
     random_state : int or RandomState, default=None
         Seeds the shuffles.
 
@@ -69,6 +73,7 @@ class GlobalShuffleKFold(Stored, BaseCrossValidator):
             "n_splits": [Interval(Integral, 2, None, closed="left")],
             "n_repeats": [COUNT],
             "balance": [StrOptions({"target", "atypical"}), None],
+            "replicates": [StrOptions({"auto", "split"})],
             "random_state": ["random_state"],
         },
         prefer_skip_nested_validation=True,
@@ -79,11 +84,13 @@ class GlobalShuffleKFold(Stored, BaseCrossValidator):
         *,
         n_repeats: int = 1,
         balance: str | None = None,
+        replicates: str = "auto",
         random_state: Seed = None,
     ):
         self.n_splits = n_splits
         self.n_repeats = n_repeats
         self.balance = balance
+        self.replicates = replicates
         self.random_state = random_state
 
     def get_n_splits(
@@ -125,10 +132,10 @@ class GlobalShuffleKFold(Stored, BaseCrossValidator):
         X, y, groups = indexable(X, y, groups)
         unit = np.arange(_num_samples(X))
         if groups is not None:
-            labels = as_labels(groups, "groups")
-            if (labels == "").any():
-                raise ValueError("groups has a missing value; every row needs a group.")
-            unit = np.unique(labels, return_inverse=True)[1]
+            unit = group_codes(groups, len(unit))
+        elif self.replicates == "auto":
+            blocks = replicate_blocks(X, y, self.n_splits)
+            unit = unit if blocks is None else blocks
         sizes = np.bincount(unit)
         if len(sizes) < self.n_splits:
             raise ValueError(

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from sklearn.metrics import check_scoring
 
-from .._core import Estimator, Table
+from .._core import Array, Estimator, Table
 from .._core.folds import Split
 from .._core.sklearn import Scorer
+from .groups import Groups
+from .scoring import Scoring
 
 
 class Scorers(NamedTuple):
@@ -17,7 +19,7 @@ class Scorers(NamedTuple):
 
     @classmethod
     def of(
-        cls, estimator: Estimator, scoring: Table, must_score: bool = True
+        cls, estimator: Estimator, scoring: Scoring, must_score: bool = True
     ) -> "Scorers":
         """Read ``scoring``. Unless ``must_score``, a metric may fail alone."""
         together = check_scoring(estimator, scoring, raise_exc=must_score)
@@ -38,3 +40,11 @@ class Trial(NamedTuple):
     scorers: Scorers
     fit_params: dict[str, Table]
     score_params: dict[str, Table]
+    groups: Groups | None
+
+    def fit_arguments(
+        self, estimator: Estimator, train: Array | slice
+    ) -> dict[str, Table]:
+        """Return the metadata of all rows, for a fit of this estimator to some."""
+        groups = self.groups.arguments(estimator, train) if self.groups else {}
+        return groups | self.fit_params

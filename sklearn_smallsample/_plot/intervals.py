@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from .._core import Array, Estimator, Table
 from .._core.arrays import as_columns
 from .._core.inputs import check_targets
-from .canvas import Canvas, Display, expect
+from .._predictive.reach import predict_interval
+from .canvas import Canvas, Display
 
 
 @dataclass(eq=False, repr=False)
@@ -44,15 +44,8 @@ class IntervalDisplay(Display):
         output: int = 0,
         ax: Canvas = None,
     ) -> Self:
-        """Plot a model with ``predict_interval``, or its pipeline or search."""
-        while isinstance(estimator, Pipeline) or hasattr(estimator, "best_estimator_"):
-            if isinstance(estimator, Pipeline):
-                X = estimator[:-1].transform(X) if len(estimator) > 1 else X
-                estimator = estimator[-1]
-            else:
-                estimator = estimator.best_estimator_
-        expect(estimator, "predict_interval", "model with predict_interval")
-        bounds = estimator.predict_interval(X, confidence_level=confidence_level)
+        """Plot any model that :func:`predict_interval` takes."""
+        bounds = predict_interval(estimator, X, confidence_level)
         truth = None if y is None else as_columns(check_targets(X, y))[:, output]
         predictions, bounds = as_columns(estimator.predict(X)), np.atleast_3d(bounds)
         return cls(

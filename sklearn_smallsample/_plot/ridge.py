@@ -49,7 +49,7 @@ class RidgeFunctionDisplay(Display):
         """Plot a fitted :class:`ProjectionPursuitRegressor`, for one of its outputs."""
         expect(estimator, "ridge_functions_", "ProjectionPursuitRegressor")
         z, functions = np.asarray(estimator.transform(X)), estimator.ridge_functions_
-        coef = np.atleast_2d(estimator.coef_)[output]
+        coef = np.atleast_2d(estimator.term_coef_)[output]
         residuals = as_columns(check_targets(z, y)) - as_columns(estimator.predict(X))
         partial = coef * ridge_values(functions, estimator.ridge_slopes_, z)
         partial += residuals[:, [output]]

@@ -17,20 +17,25 @@ from sklearn.exceptions import ConvergenceWarning
 from .._core import Array, Table
 from .._core.arguments import COUNT, NON_NEGATIVE
 from .._core.arrays import in_batches, like_target
-from .._core.dataset import merge_rows
 from .._core.estimator import SmallSampleEstimator, fit_method
 from .._core.folds import Folds
-from .._core.inputs import check_new_rows, check_training_data
+from .._core.inputs import check_new_rows
+from .._core.moments import moments
 from .._core.sklearn import Interval, StrOptions
 from .._core.threads import blas_threads
+from .._predictive.estimator import PredictiveMixin, check_observations
+from .._predictive.model import PredictiveModel
+from .._predictive.replicates import observations
+from .model import PursuitModel
 from .settings import PursuitSettings
 from .supersmooth import SMOOTHING
-from .terms import RidgeTerms
+from .terms import RidgeTerms, importances
 
 _AUTO = StrOptions({"auto"})
 
 
 class ProjectionPursuitRegressor(
+    PredictiveMixin,
     ClassNamePrefixFeaturesOutMixin,
     MultiOutputMixin,
     RegressorMixin,
@@ -39,7 +44,7 @@ class ProjectionPursuitRegressor(
 ):
     """A sum of smooth curves, each along a learned direction (Friedman's SMART).
 
-    Predicts ``intercept_ + sum(coef_[m] * f[m](z[m]))``, with the projections
+    Predicts ``intercept_ + sum(term_coef_[m] * f[m](z[m]))``, with projections
     ``z = (x - mean_) / scale_ @ directions_.T``. The fit is deterministic, and does
     not depend on units or row order. The published recipe is
     ``n_terms=2, max_terms=4, alpha=0, bass=0, extrapolation="constant"``.
@@ -82,8 +87,11 @@ class ProjectionPursuitRegressor(
         curve has mean 0 and variance 1, or is 0 if nothing was left to fit.
     ridge_slopes_ : ndarray of shape (n_terms, 2)
         Each curve's slope below its first knot and above its last.
-    coef_ : ndarray of shape (n_terms,) or (n_outputs, n_terms)
+    term_coef_ : ndarray of shape (n_terms,) or (n_outputs, n_terms)
         The terms' coefficients, in the units of y.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each feature's share of the terms: its absolute loadings, weighted by the size
+        of the terms' coefficients in standard units of y.
     intercept_ : float or ndarray of shape (n_outputs,)
         The mean of y.
     n_terms_ : int
@@ -148,15 +156,19 @@ class ProjectionPursuitRegressor(
 
     @fit_method
     def fit(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
-        """Fit to X and y."""
+        """Fit to X and y. With ``groups``, the model is for rows of a new group."""
         from .selection import fit_pursuit
 
         n_terms = None if self.n_terms == "auto" else int(self.n_terms)
         if n_terms and self.max_terms and self.max_terms < n_terms:
             raise ValueError(f"max_terms={self.max_terms} is below n_terms={n_terms}.")
-        given, y_ndim = check_training_data(self, X, y, sample_weight)
+        given, y_ndim = check_observations(self, X, y, sample_weight, groups)
         settings = PursuitSettings(
             n_terms,
             self.max_terms,
@@ -168,15 +180,19 @@ class ProjectionPursuitRegressor(
             int(self.max_iter),
             float(self.tol),
         )
-        data = merge_rows(given).dataset
         with blas_threads():
+            data = observations(given).dataset
             result = fit_pursuit(data, Folds.of(data), settings)
         terms, choice = result.terms, result.choice
+        self._model = PursuitModel(data, groups is not None, settings, terms)
+        self._y_ndim = y_ndim
         self.mean_, self.scale_ = terms.mean, terms.scale
         self.directions_ = terms.directions
         self.ridge_functions_, self.ridge_slopes_ = terms.curves, terms.slopes
-        self.coef_ = like_target(terms.coef.T, y_ndim).T
+        self.term_coef_ = like_target(terms.coef.T, y_ndim).T
         self.intercept_ = like_target(terms.intercept, y_ndim)
+        y_scale = moments(data.Y, data.weights).scale
+        self.feature_importances_ = importances(terms.directions, terms.coef, y_scale)
         self.n_terms_, self.alpha_, self.bass_ = choice.size, choice.ridge, choice.bass
         sizes = range(1, max(result.losses) + 1)
         self.loss_path_ = np.array([result.losses.get(size, np.nan) for size in sizes])
@@ -194,16 +210,24 @@ class ProjectionPursuitRegressor(
     def _n_features_out(self) -> int:
         return self.n_terms_
 
+    def _models(self) -> list[PredictiveModel]:
+        if not hasattr(self, "_model"):
+            raise ValueError(
+                "This model was stored without its training rows, which intervals and "
+                "novelty need. Fit it again."
+            )
+        return [self._model]
+
     def _terms(self) -> RidgeTerms:
         curves = self.ridge_functions_, self.ridge_slopes_
-        outputs = np.atleast_2d(self.coef_), self.intercept_
+        outputs = np.atleast_2d(self.term_coef_), self.intercept_
         return RidgeTerms(self.mean_, self.scale_, self.directions_, *curves, *outputs)
 
     def predict(self, X: Table) -> Array:
         """Predict."""
         X, terms = check_new_rows(self, X), self._terms()
         values = in_batches(terms.predict, X, X.shape[1])
-        return like_target(values, self.coef_.ndim)
+        return like_target(values, self.term_coef_.ndim)
 
     def transform(self, X: Table) -> Array:
         """Return the projections, one column per term."""

@@ -7,7 +7,7 @@ import numpy as np
 from .._core import Array
 from .._core.arrays import reciprocal
 from .._core.dataset import Dataset
-from .._core.folds import Folds, Split
+from .._core.folds import Folds
 from .settings import PursuitSettings
 from .smart import Pursuit
 from .terms import RidgeTerms
@@ -17,7 +17,7 @@ _FOLDS = 5
 
 
 class Choice(NamedTuple):
-    """A size and a smoothing, with its held-out predictions and row losses."""
+    """A size and a smoothing, with its held-out predictions, and its loss by block."""
 
     size: int
     ridge: float
@@ -40,11 +40,11 @@ def _clearly_better(challenger: Choice, holder: Choice) -> bool:
     return bool(gains.mean() > gains.std() / np.sqrt(len(gains)) + 1e-10)
 
 
-def _validate(
-    whole: Pursuit, data: Dataset, splits: list[Split], ridge: float
-) -> Choice:
+def _validate(whole: Pursuit, data: Dataset, maker: Folds, ridge: float) -> Choice:
     """Choose by cross-validation, preferring few terms and much smoothing."""
     settings, X, Y = whole.settings, data.X, data.Y
+    splits, blocks = maker.stratified(_FOLDS), maker.blocks
+    share = whole.data.w * (maker.n_blocks / len(X))
     folds = [Pursuit(data.take(split.train), settings) for split in splits]
 
     def best_size(ridges: list[float], ridge: float, bass: float) -> Choice:
@@ -57,7 +57,7 @@ def _validate(
             for fold, split in zip(folds, splits, strict=True):
                 held_out[split.test] = fold.terms().predict(X[split.test])
             errors = (held_out - Y) * reciprocal(whole.y_units.scale)
-            losses = whole.data.w * (errors**2).mean(axis=1)
+            losses = np.bincount(blocks, share * (errors**2).mean(axis=1))
             choices.append(Choice(size, ridge, bass, held_out, losses))
             since_best = (
                 len(choices) - 1 - np.argmin([c.losses.mean() for c in choices])
@@ -76,7 +76,7 @@ def _validate(
         ridges, ridge, _SMOOTH_BASS if settings.bass is None else settings.bass
     )
     if settings.alpha is None:
-        ceiling = smooth.losses.mean() * len(whole.axes) / len(X)
+        ceiling = smooth.losses.mean() * len(whole.axes) / whole.worth
         ridge, *ridges = (0.2 * min(r, ceiling) for r in (ridge, *ridges))
     elif settings.bass is not None:
         return smooth
@@ -89,7 +89,7 @@ def fit_pursuit(data: Dataset, folds: Folds, settings: PursuitSettings) -> Resul
     whole = Pursuit(data, settings)
     ridge = float(whole.likely_ridge() if settings.alpha is None else settings.alpha)
     if None in (settings.n_terms, settings.alpha, settings.bass) and folds.n_blocks > 1:
-        choice = _validate(whole, data, folds.stratified(_FOLDS), ridge)
+        choice = _validate(whole, data, folds, ridge)
     else:
         choice = Choice(
             settings.n_terms or 1, ridge, settings.bass or 0.0, data.Y, data.weights

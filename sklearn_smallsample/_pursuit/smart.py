@@ -39,6 +39,7 @@ class Pursuit:
 
     def __init__(self, rows: Dataset, settings: PursuitSettings):
         self.settings, w = settings, rows.weights / rows.weights.mean()
+        self.worth = rows.worth
         scaling = moments(table := np.hstack([rows.X, rows.Y]), w)
         table, p = scaling.apply(table), rows.X.shape[1]
         self.x_units = scaling.of_columns(slice(p))
@@ -62,9 +63,9 @@ class Pursuit:
         The cap keeps a curve with no linear trend from being shrunk away.
         """
         X, variances, w = self.data.X, self.data.variances, self.data.w
-        grid = np.geomspace(1e-8, len(X) / len(w), 60)[:, None]
+        grid = np.geomspace(1e-8, len(X) / self.worth, 60)[:, None]
         explained = (1 / (variances + grid)) @ ((X * w) @ self.Y.T / len(w)) ** 2
-        misfit = (len(w) - 1) * np.log(np.maximum(1 - explained, 1e-12)).sum(axis=1)
+        misfit = (self.worth - 1) * np.log(np.maximum(1 - explained, 1e-12)).sum(axis=1)
         volume = self.Y.any(axis=1).sum() * np.log1p(variances / grid).sum(axis=1)
         return float(grid[(misfit + volume).argmin(), 0])
 

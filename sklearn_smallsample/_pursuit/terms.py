@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core import Array
+from .._core.arrays import reciprocal
 from .._core.records import stored
 
 
@@ -28,6 +29,13 @@ class RidgeTerms(NamedTuple):
         """Return the predictions, one column per output."""
         values = ridge_values(self.curves, self.slopes, self.project(X))
         return values @ self.coef.T + self.intercept
+
+
+def importances(directions: Array, coef: Array, y_scale: Array) -> Array:
+    """Return each feature's share of the terms; all 0 if nothing was fitted."""
+    sizes = np.linalg.norm(coef * reciprocal(y_scale)[:, None], axis=0)
+    loads = sizes @ np.abs(directions)
+    return loads / (loads.sum() or 1.0)
 
 
 def ridge_values(curves: list[Array], slopes: Array, projections: Array) -> Array:

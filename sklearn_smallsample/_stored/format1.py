@@ -12,6 +12,7 @@ import numpy as np
 
 from .._blend.blend import Blend, Part
 from .._blend.encoding import Calendar, Encoder, Expansion, OneHot
+from .._blend.flattening import Flattening
 from .._blend.members.base import Predictor
 from .._blend.members.forest import Forest
 from .._blend.members.kernel import KernelModel
@@ -31,13 +32,16 @@ from .._linear.percent import SymmetricPercentLinear
 from .._linear.percent_loss import Loss
 from .._linear.percent_model import PercentModel
 from .._linear.sgd import Seen, SGDLinearRegressor
+from .._linear.units import Coefficients
 from .._lssvr.estimator import LSSVR
 from .._lssvr.given import Function, KernelColumns, Precomputed
 from .._lssvr.model import LSSVRModel
 from .._lssvr.settings import LSSVRSettings
 from .._model_selection.search import PSOSearchCV
+from .._model_selection.trial import Scorers
 from .._predictive.warps import InputWarp, TargetWarp
-from .._pursuit.terms import RidgeTerms
+from .._pursuit.estimator import ProjectionPursuitRegressor
+from .._pursuit.terms import RidgeTerms, importances
 from .._table.schema import Dates, Empty, Kind, Labels, Numbers, Schema
 
 Old = Any  # One of the stand-ins of names.py, or a plain value.
@@ -59,39 +63,52 @@ def _kernel(old: Old) -> Kernel:
 
 def _lssvr(state: State) -> None:
     machine, X, weights = (state.pop(k) for k in ("_machine", "_X", "_weights"))
-    old, source, lift = (
-        state.pop("_kernel"),
-        state.pop("_source"),
-        state.pop("_lift", 0),
-    )
-    settings = LSSVRSettings(*(state[name] for name in LSSVRSettings._fields))
+    old, source, lift = (state.pop(k, None) for k in ("_kernel", "_source", "_lift"))
     inputs: Scaling | KernelColumns = Scaling(
         state.pop("_mean", 0), state.pop("_scale", 0)
     )
     # Only the factor of K + noise was stored. It gives back y, the noise and K.
     factor, noise = machine.factor, 1 / (state["C_"] * weights)
     Y = factor @ (factor.T @ machine.dual) + machine.intercept
-    kernel: Kernel
+    # The parameters may have been set anew since the fit, so its traces go first.
+    name, kernel = old.name, _kernel(old)
     if not X.shape[1]:
-        kernel, inputs = Precomputed(lift), KernelColumns(source)
+        name, kernel, inputs = "precomputed", Precomputed(lift), KernelColumns(source)
         X = Precomputed.rows(factor @ factor.T - np.diag(noise) - lift)
-    else:
-        is_given = callable(settings.kernel)
-        kernel = Function(state["kernel"], lift) if is_given else _kernel(old)
-        if settings.robust:
-            diagonal = np.einsum("ij,ij->i", factor, factor)
-            noise = np.maximum(noise, diagonal - kernel.diagonal(X))
-    process = Process(kernel, X, Y, noise, machine.dual, machine.intercept)
-    state["_model"] = LSSVRModel(
-        settings, inputs, process, weights, state.pop("_noise")
+    elif lift is not None and callable(state["kernel"]):
+        name, kernel = state["kernel"], Function(state["kernel"], lift)
+    diagonal = np.einsum("ij,ij->i", factor, factor)
+    robust_noise = diagonal - kernel.diagonal(X)
+    noise = np.where(robust_noise > noise + 1e-12 * diagonal, robust_noise, noise)
+    settings = LSSVRSettings(*(state[k] for k in LSSVRSettings._fields))._replace(
+        kernel=name
     )
+    process = Process(kernel, X, Y, noise, machine.dual, machine.intercept)
+    data, _ = Dataset(X, Y, weights), state.pop("_noise")
+    state["_model"] = LSSVRModel(data, False, settings, inputs, process, state["C_"])
 
 
 def _percent(state: State) -> None:
     (features, Y, weights), _ = state.pop("_rows"), state.pop("_held_out")
     data = Dataset(np.exp(features) if state["log"] else features, Y, weights)
     loss = Loss(float(state["p"]), float(state["epsilon"]), bool(state["log"]))
-    state["_model"] = PercentModel(data, loss, state["alpha"], state["fit_intercept"])
+    found = Coefficients(
+        np.atleast_2d(state["coef_"]), np.atleast_1d(state["intercept_"])
+    )
+    settings = loss, state["alpha"], state["fit_intercept"]
+    state["_model"] = PercentModel(data, False, *settings, found)
+    state["_y_ndim"] = state["coef_"].ndim
+
+
+def _pursuit(state: State) -> None:
+    """It stored no rows, so it gets no model to calibrate."""
+    state["term_coef_"] = state.pop("coef_")
+    coef, state["_y_ndim"] = (
+        np.atleast_2d(state["term_coef_"]),
+        state["term_coef_"].ndim,
+    )
+    y_scale = np.linalg.norm(coef, axis=1)
+    state["feature_importances_"] = importances(state["directions_"], coef, y_scale)
 
 
 def _descent(state: State) -> None:
@@ -100,8 +117,11 @@ def _descent(state: State) -> None:
 
 
 def _search(state: State) -> None:
-    del state["scorer_"], state["_metric"]
-    state["_scoring"] = state["scoring"]
+    old, _ = state.pop("scorer_"), state.pop("_metric")
+    scorers = Scorers.of(state["estimator"], state["scoring"])
+    # The old scorers are scikit-learn's private ones: a last resort, after set_params.
+    is_same = repr(scorers.named or scorers.together) == repr(old)
+    state["_scoring"] = state["scoring"] if is_same else old
 
 
 def _imputer(state: State) -> None:
@@ -124,7 +144,7 @@ def _encoder(old: Old) -> Encoder:
     for j, encoder in zip(np.flatnonzero(old.labelled), old.one_hot, strict=True):
         expanded.append(OneHot.of(int(j), encoder, len(encoder.categories_[0])))
     expansion = Expansion(~old.labelled, old.flagged, expanded)
-    return Encoder(expansion, old.kept, old.mean[old.kept], old.training)
+    return Encoder(expansion, Scaling(old.mean, old.kept * 1.0), old.training)
 
 
 def _member(old: Old, data: Dataset) -> Predictor:
@@ -145,31 +165,47 @@ def _member(old: Old, data: Dataset) -> Predictor:
 
 
 def _blend(old: Old, data: Dataset) -> Blend:
+    """It neither flattened columns nor kept its members near their median."""
     plain, unskewed = (
         InputWarp(warp.low, warp.shift, Scaling(warp.mean, warp.scale))
         for warp in old.warps
     )
     weights = old.weights[old.weights > 0].tolist()
     parts = [
-        Part(_member(model, data), bool(view), weight)
+        Part(_member(model, data), bool(view), weight, weight)
         for (view, model), weight in zip(old.members, weights, strict=True)
     ]
-    return Blend(plain, unskewed, parts, old.lowest)
+    far = np.full(len(plain.low), np.inf)
+    return Blend(
+        Flattening(-far, far, np.ones(len(far))), plain, unskewed, parts, np.inf
+    )
 
 
 def _automatic(state: State) -> None:
     del state["_validated"]
-    state["_schema"] = Schema(list(map(_kind, state.pop("_kinds"))))
-    state["_encoder"] = _encoder(state["_encoder"])
-    data, committees = Dataset(*state.pop("_training")), state.pop("_committees")
-    blends = [_blend(old, data.output(j)) for j, old in enumerate(committees)]
-    state["_model"] = BlendModel(data, blends, state.pop("_seed"))
+    state["_schema"] = schema = Schema(list(map(_kind, state.pop("_kinds"))))
+    state["_encoder"] = encoder = _encoder(state["_encoder"])
+    X, Y, weights = state.pop("_training")
+    # The features begin with the columns that are no labels, less the constant ones.
+    own = np.flatnonzero(encoder.expansion.numeric)
+    own = own[encoder.kept[: len(own)]].tolist()
+    days = {j: X[:, own.index(j)] for j in schema.positions(Dates) if j in own}
+    state["_clock"] = clock = max(days, key=lambda j: days[j].max(), default=None)
+    data = Dataset(X, Y, weights, None, None if clock is None else days[clock])
+    outputs = [data.output(j) for j in range(Y.shape[1])]
+    seed, position = state.pop("_seed"), state.pop("_position")
+    state["_outputs"] = [
+        BlendModel(rows, False, _blend(old, rows), seed, None, None, position)
+        for rows, old in zip(outputs, state.pop("_committees"), strict=True)
+    ]
+    state["outliers_"] = np.empty(0, int)
 
 
 # Each class, the attribute that showed it was fitted, and its migration.
 _MIGRATIONS: dict[type, tuple[str, Callable[[State], None]]] = {
     LSSVR: ("dual_coef_", _lssvr),
     SymmetricPercentLinear: ("coef_", _percent),
+    ProjectionPursuitRegressor: ("coef_", _pursuit),
     SGDLinearRegressor: ("coef_", _descent),
     PSOSearchCV: ("scorer_", _search),
     KPCAImputer: ("_model", _imputer),

@@ -2,7 +2,7 @@
 
 import sys
 from collections import namedtuple
-from types import ModuleType, SimpleNamespace
+from types import ModuleType
 
 _PACKAGE = __name__.partition(".")[0]
 # Format 1 named each public class and function by the module that defined it.
@@ -49,7 +49,7 @@ def _module(name: str) -> ModuleType:
 
 def _stand_in(path: str, fields: str | None) -> None:
     module, _, name = path.rpartition(".")
-    base = namedtuple(name, fields) if fields else SimpleNamespace  # type: ignore[misc]
+    base = namedtuple(name, fields) if fields else type(name, (), {})  # type: ignore[misc]
     setattr(_module(module), name, base)
 
 

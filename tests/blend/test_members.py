@@ -16,7 +16,7 @@ def rows(data):
 @pytest.mark.parametrize("name", members(Dataset(np.eye(2), np.eye(2), np.ones(2)), 0))
 def test_every_member_keeps_the_protocol(name, rows, rng):
     member = members(rows, 0)[name]
-    model, held_out = member.fit(rows, Folds.of(rows))
+    model, held_out, _ = member.fit(rows, Folds.of(rows))
     assert model.predict(rows.X).shape == (40, 1)
     assert np.std(held_out - rows.y) < 0.5 * np.std(rows.y)
     assert type(to_plain(model)) is dict

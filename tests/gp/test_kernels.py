@@ -6,6 +6,7 @@ from sklearn.gaussian_process import kernels as theirs
 
 from sklearn_smallsample._gp.evidence import Objective
 from sklearn_smallsample._gp.kernels import Prior, Scaled
+from sklearn_smallsample._gp.noise import SharedNoise
 from sklearn_smallsample._gp.profiles import (
     RBF,
     Exponential,
@@ -33,7 +34,8 @@ def test_evidence_gradient(kind, scatter, data, rng):
     X, y = data
     own = Scaled(kind(0.2, Prior(0.1, 1.5, scatter)), 3.0, Prior(2.0, 2.0))
     kernel = own * RBF(0.1, Prior(0.1, 1.0)) + Scaled(RBF(), 1.0, Prior(1.0, 2.0))
-    objective = Objective(kernel, X, rng.uniform(0.5, 2, 40), np.c_[y, X[:, 0] * y])
+    kernel += SharedNoise(np.arange(40) // 3, noise := rng.uniform(0.5, 2, 40))
+    objective = Objective(kernel, X, noise, np.c_[y, X[:, 0] * y])
     theta = objective.start + rng.normal(0, 0.3, len(objective.start))
     numeric = approx_fprime(theta, lambda t: objective(t)[0], 1e-6)
     assert_allclose(objective(theta)[1], numeric, atol=1e-3)

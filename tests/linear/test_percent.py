@@ -14,7 +14,6 @@ from sklearn_smallsample import (
     relative_accuracy,
     symmetric_percent_error,
 )
-from sklearn_smallsample._linear.percent_loss import percent_bounds, percent_error
 
 
 @pytest.fixture
@@ -153,19 +152,16 @@ def test_warm_start_begins_at_the_stored_coefficients(positive):
     )
 
 
-@pytest.mark.parametrize("epsilon", [0.0, 3.0])
-def test_bounds_invert_the_error(epsilon, rng):
-    predictions = rng.normal(0, 3, (50, 1))
-    bounds = percent_bounds(predictions, np.array([0.3]), epsilon)[:, :, 0]
-    assert_allclose(percent_error(bounds, predictions, epsilon), [[0.3, -0.3]] * 50)
-
-
-def test_interval_is_skewed(positive):
+def test_interval_is_skewed_and_grows_with_the_prediction(positive):
     model = SymmetricPercentLinear().fit(*positive)
-    assert_allclose(
-        model.predict_interval(positive[0]).prod(axis=1),
-        model.predict(positive[0]) ** 2,
+    (low, high), centre = (
+        model.predict_interval(positive[0]).T,
+        model.predict(positive[0]),
     )
+    assert np.median(np.sqrt(low * high) / centre) == pytest.approx(1, abs=0.05)
+    assert np.median((high - centre) / (centre - low)) > 1.1
+    assert np.median(np.log(high / low)) == pytest.approx(2 * 1.645 * 0.2, rel=0.25)
+    assert np.corrcoef(high - low, centre)[0, 1] > 0.95
 
 
 def test_zero_targets_do_not_steer():

@@ -36,7 +36,7 @@ def test_std_is_the_noise_whatever_the_unit_of_the_weights(weight, rng):
     X = rng.uniform(-2, 2, (150, 1))
     y = np.sin(X[:, 0]) + 0.2 * rng.normal(size=150)
     model = LSSVR().fit(X, y, sample_weight=np.full(150, weight))
-    assert_allclose(model.predict([[-1], [1]], return_std=True)[1], 0.2, rtol=0.25)
+    assert_allclose(model.predict(X, return_std=True)[1].mean(), 0.2, rtol=0.15)
 
 
 @pytest.mark.parametrize("order", [1, -1])

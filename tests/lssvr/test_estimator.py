@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
+from sklearn.gaussian_process.kernels import Matern
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 
@@ -87,26 +86,6 @@ def test_copies_and_zero_weights_do_not_leak_into_leave_one_out(data):
     without = LSSVR(**FIXED).fit(X[1:39], y[1:39])
     assert_allclose(model.loo_residuals_[[0, 40]], (y - without.predict(X))[0])
     assert_allclose(model.loo_residuals_[39], (y - model.predict(X))[39])
-
-
-def test_jackknife_plus_equals_refits(data):
-    X, y, new = data[0][:24], data[1][:24], data[0][24:]
-    models = refits(X, y)
-    sizes = np.abs([[y[i] - m.predict(X[[i]])[0]] for i, m in enumerate(models)])
-    centres = np.array([m.predict(new) for m in models])
-    expected = np.c_[np.sort(centres - sizes, 0)[4], np.sort(centres + sizes, 0)[19]]
-    assert_allclose(LSSVR(**FIXED).fit(X, y).predict_interval(new, 0.8), expected)
-
-
-@pytest.mark.parametrize("kernel", ["rbf", ORACLES["rbf"]])
-def test_std_is_a_gaussian_process_with_a_flat_mean(kernel, data):
-    X, y = data
-    model = LSSVR(kernel=kernel, **FIXED).fit(X, y)
-    prior = RBF(0.6**-0.5) + ConstantKernel(1e6)
-    process = GaussianProcessRegressor(prior, alpha=0.2, optimizer=None).fit(X, y)
-    variance = process.predict(2 * X, return_std=True)[1] ** 2 + 0.2
-    expected = np.sqrt(variance * (y @ model.dual_coef_) / 39)
-    assert_allclose(model.predict(2 * X, return_std=True)[1], expected, rtol=1e-4)
 
 
 def test_huge_penalty_with_duplicate_rows(data):

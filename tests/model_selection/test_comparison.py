@@ -30,6 +30,7 @@ def test_corrected_intervals(cv, ratio, data):
     for name, values in ("score", stiff), ("difference", stiff - line):
         error = values.std(ddof=1) * np.sqrt(1 / len(values) + ratio)
         expected = t.interval(0.95, len(values) - 1, values.mean(), error)
+        expected = np.minimum(expected, 1 if name == "score" else np.inf)
         assert_allclose(
             frame.loc["stiff", [f"{name}_low", f"{name}_high"]].tolist(), expected
         )
@@ -74,7 +75,7 @@ def test_groups_stop_a_leak(rng):
     groups = np.arange(90) // 3
     X, y = rng.normal(size=(30, 2))[groups], rng.normal(size=30)[groups]
     models = {"memory": KNeighborsRegressor(1)}
-    assert compare_models(models, X, y, random_state=0).best == "memory"
+    assert compare_models(models, X, y, cv=KFold(shuffle=True)).best == "memory"
     assert (
         compare_models(models, X, y, groups=groups, random_state=0).best == "baseline"
     )

@@ -297,3 +297,13 @@ def test_fast_path_reports_failed_scores_as_real_fits_do(data, monkeypatch):
 def test_a_new_fit_leaves_nothing_of_the_old(data):
     search = PSOSearchCV(LSSVR(), SPACE, **SHORT).fit(*data)
     assert not hasattr(search.set_params(refit=False).fit(*data), "best_estimator_")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_masks_and_refused_folds_give_what_real_fits_give(data, monkeypatch):
+    X, y, mask = data[0].copy(), data[1], np.arange(40) < 25
+    options = {"return_train_score": True, "refit": False, "error_score": -9}
+    search = PSOSearchCV(LSSVR(), {"C": [1.0]}, cv=[(mask, ~mask)], **options)
+    X[-1, 0] = np.nan
+    assert_equals_grid_search(search, X, y, monkeypatch, fast=False)
+    assert_equals_grid_search(search, *data, monkeypatch)

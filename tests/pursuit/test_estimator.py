@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_selection import RFE, SelectFromModel
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import scale
 
@@ -29,7 +30,7 @@ def test_finds_two_terms(product):
 def test_noise_gets_one_small_term(rng):
     model = Pursuit().fit(rng.normal(size=(80, 6)), rng.normal(size=80))
     assert model.n_terms_ == 1
-    assert model.coef_[0] < 0.45
+    assert model.term_coef_[0] < 0.45
 
 
 @pytest.mark.parametrize("extrapolation", ["constant", "linear"])
@@ -41,7 +42,7 @@ def test_public_attributes_rebuild_predict(extrapolation, product):
     for m, (knots, values) in enumerate(model.ridge_functions_):
         beyond = Z[:, m] - Z[:, m].clip(knots[0], knots[-1])
         ends = beyond * model.ridge_slopes_[m, (beyond > 0).astype(int)]
-        total = total + model.coef_[m] * (np.interp(Z[:, m], knots, values) + ends)
+        total = total + model.term_coef_[m] * (np.interp(Z[:, m], knots, values) + ends)
         fitted = np.interp(model.transform(X)[:, m], knots, values)
         assert_allclose([fitted.mean(), fitted.var()], [0, 1], atol=1e-6)
     assert_allclose(model.predict(3 * X), total)
@@ -81,7 +82,7 @@ def test_outputs_share_a_curve(rng):
     X = rng.normal(size=(150, 3))
     curve = np.tanh(X[:, 0] - X[:, 2])
     model = Pursuit(n_terms=1).fit(X, np.c_[curve, -5 * curve])
-    assert model.coef_[1, 0] == pytest.approx(-5 * model.coef_[0, 0])
+    assert model.term_coef_[1, 0] == pytest.approx(-5 * model.term_coef_[0, 0])
     assert model.score(X, np.c_[curve, -5 * curve]) > 0.99
 
 
@@ -103,3 +104,11 @@ def test_bad_sizes_and_unfinished_fits(product):
         Pursuit(n_terms=2, max_terms=1).fit(*product)
     with pytest.warns(ConvergenceWarning):
         Pursuit(n_terms=3, max_iter=1, tol=0).fit(*product)
+
+
+def test_feature_selection_reads_features_not_terms(rng):
+    X = rng.normal(size=(120, 6))
+    y = np.tanh(X[:, 4]) + X[:, 2] ** 2 + 0.05 * rng.normal(size=120)
+    for selector in RFE(Pursuit(), n_features_to_select=2), SelectFromModel(Pursuit()):
+        assert selector.fit(X, y).get_support(indices=True).tolist() == [2, 4]
+    assert selector.estimator_.feature_importances_.sum() == pytest.approx(1)

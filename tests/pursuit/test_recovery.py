@@ -42,5 +42,5 @@ def test_terms_come_in_order_of_importance(rng):
     for _ in range(10):
         X = rng.normal(size=(80, 4))
         y = X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + 0.1 * rng.normal(size=80)
-        sizes = np.abs(ProjectionPursuitRegressor(n_terms=4).fit(X, y).coef_)
+        sizes = np.abs(ProjectionPursuitRegressor(n_terms=4).fit(X, y).term_coef_)
         assert list(sizes) == sorted(sizes, reverse=True)

@@ -217,9 +217,9 @@ def plain(answer):
     return np.array(answer, dtype=float)
 
 
-def answers(model, table):
+def answers(model, table, methods=METHODS):
     found = {}
-    for method in filter(lambda name: hasattr(model, name), METHODS):
+    for method in filter(lambda name: hasattr(model, name), methods):
         found[method] = plain(getattr(model, method)(table.new))
         if table.gappy is not None:
             found[f"{method}, gaps"] = plain(getattr(model, method)(table.gappy))

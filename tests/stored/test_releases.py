@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 import sklearn_smallsample as small
 
-from .cases import FIXTURES, answers, cases, fitted, numbers
+from .cases import FIXTURES, METHODS, answers, cases, fitted, numbers, plain
 
 RELEASES = {
     path.name: pickle.loads(lzma.decompress(path.read_bytes()))
@@ -30,16 +30,41 @@ def opened(record, how):
     return joblib.load(io.BytesIO(stored)) if how == "joblib" else pickle.loads(stored)
 
 
+def error(method, values, table):
+    """Return how far an answer is from the truth: by RMSE, or by interval score."""
+    truth = table.y if method == "cv_predictions_" else table.truth
+    if truth is None:  # An imputer's truth is its table without the gaps.
+        truth = plain(table.new)
+        values = values[..., : truth.shape[1]]
+    if "interval" not in method:
+        return np.sqrt(np.mean((values - truth) ** 2))
+    low, high = values if "transform" in method else np.moveaxis(values, 1, 0)
+    return np.mean(high - low + 20 * np.abs(truth - np.clip(truth, low, high)))
+
+
+def assert_answers_as_before(found, recorded, table):
+    for method, before in recorded.items():
+        if method in ("predict", "transform", "loo_residuals_", "transform_interval"):
+            assert_allclose(found[method], before, rtol=1e-6, atol=1e-6, err_msg=method)
+        elif method != "errors_" and (method != "transform, gaps" or table.y is None):
+            # Fills may move, but not for the worse. A calibration on 40 rows is noisy.
+            slack = 1.15 if "interval" in method or "cv" in method else 1.001
+            assert error(method, found[method], table) <= slack * error(
+                method, before, table
+            ), method
+
+
 @pytest.mark.parametrize(("release", "case"), STORED)
 def test_answers(release, case):
     record, table = RELEASES[release]["models"][case], CASES[case][1]
-    found = answers(model := opened(record, "fresh"), table)
-    for method, expected in record["answers"].items():
-        assert_allclose(found[method], expected, rtol=1e-6, atol=1e-6, err_msg=method)
-    assert all(hasattr(model, name) for name in record["attributes"])
+    methods = ["predict", "transform"] if case.startswith("pursuit") else METHODS
+    found = answers(model := opened(record, "fresh"), table, methods)
+    assert_answers_as_before(found, record["answers"], table)
+    renamed = {"coef_": "term_coef_"} if case.startswith("pursuit") else {}
+    assert all(hasattr(model, renamed.get(k, k)) for k in record["attributes"])
     # One that had been used, or is stored again, is the same model.
     for twin in opened(record, "used"), opened(record, "joblib"), model:
-        again = answers(pickle.loads(pickle.dumps(twin)), table)
+        again = answers(pickle.loads(pickle.dumps(twin)), table, methods)
         for method, expected in found.items():
             assert_allclose(again[method], expected, atol=1e-8, err_msg=method)
 
@@ -52,6 +77,26 @@ def test_unfitted_estimators_fit_like_new_ones(release, case):
     method = "predict" if hasattr(new, "predict") else "transform"
     found, expected = (getattr(fitted(m, table), method)(table.new) for m in (old, new))
     assert np.array_equal(found, expected)
+
+
+@every_release
+@pytest.mark.parametrize(
+    "case", [k for k in CASES if k.startswith(("lssvr", "percent"))]
+)
+def test_intervals_are_those_of_a_new_fit(release, case):
+    old, (new, table) = opened(RELEASES[release]["models"][case], "used"), CASES[case]
+    found, expected = (m.predict_interval(table.new) for m in (old, fitted(new, table)))
+    tolerance = 0.1 if "ratings" in case or "precomputed" in case else 1e-4
+    assert np.abs(found - expected).mean() < tolerance * np.ptp(expected, axis=1).mean()
+
+
+def test_first_pursuits_ask_for_a_refit_before_an_interval():
+    model = opened(RELEASES["cases-0.1.0.pickle.xz"]["models"]["pursuit"], "fresh")
+    X, y, new, *_ = numbers()
+    assert model.feature_importances_.argmin() == 2
+    with pytest.raises(ValueError, match="Fit it again"):
+        model.predict_interval(new)
+    assert model.fit(X, y).predict_interval(new).shape == (200, 2)
 
 
 @every_release
@@ -83,5 +128,6 @@ def test_comparison(release):
 def test_plain_arrays_of_the_first_release():
     records = pickle.loads((FIXTURES / "release-0.1.0.pickle").read_bytes())
     for stored, X, expected in records:
-        for method, values in expected.items():
-            assert_allclose(getattr(pickle.loads(stored), method)(X), values, rtol=1e-6)
+        method = "predict" if "predict" in expected else "transform"
+        found = getattr(pickle.loads(stored), method)(X)
+        assert_allclose(found, expected[method], rtol=1e-6)

@@ -19,6 +19,7 @@ class FittedMember(NamedTuple):
 
     model: Predictor
     held_out: Array
+    vote: float = 1.0  # Less for a model that is less to be believed beyond the data.
 
 
 class Member(Protocol):

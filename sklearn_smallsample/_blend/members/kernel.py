@@ -9,14 +9,17 @@ from ..._core import Array
 from ..._core.dataset import Dataset
 from ..._core.folds import Folds
 from ..._core.records import stored
-from ..._gp.evidence import learn
+from ..._gp.evidence import learn_in_blocks
 from ..._gp.kernels import Kernel, Prior, Scaled
+from ..._gp.noise import SharedNoise
 from ..._gp.process import Process
 from ..._gp.profiles import Linear, Radial
 from ..._predictive.warps import TargetWarp
 from .base import FittedMember
 
 _LEARNING_ROWS = 600  # More would cost seconds, and hardly move the hyperparameters.
+# Enough for the members on y itself to carry a straight line beyond the data.
+_WARPED_VOTE = 0.75
 
 
 @stored("member.kernel")
@@ -48,13 +51,15 @@ class KernelMember:
         return linear + Scaled(radial, 3.0, Prior(3.0, 2.5))
 
     def fit(self, data: Dataset, folds: Folds) -> FittedMember:
-        warp, X, w = TargetWarp.of(data.y, self.power), data.X, data.weights
-        Y, noise, rows = warp.apply(data.Y), w.mean() / w, data.sample(_LEARNING_ROWS)
-        start = self._kernel(X.shape[1])
-        kernel = learn(start, X[rows], noise[rows], Y[rows], tol=0.2).kernel
-        process = Process.fit(kernel, X, Y, noise)
-        residuals = process.posterior.loo_residuals()[:, 0]
+        warp, w = TargetWarp.of(data.y, self.power), data.weights
+        warped, noise = replace(data, Y=warp.apply(data.Y)), w.mean() / w
+        start = self._kernel(data.X.shape[1])
+        kernel, _, odds = learn_in_blocks(start, warped, noise, _LEARNING_ROWS, tol=0.2)
+        shared = SharedNoise(folds.blocks, noise, odds) if odds else None
+        process = Process.fit(kernel, data.X, warped.Y, noise, shared)
+        residuals = process.posterior.loo_residuals(folds.blocks)[:, 0]
         variance = float(np.average(residuals**2, weights=w))
         # The copy lets go of the n x n factor.
         model = KernelModel(replace(process), warp, variance)
-        return FittedMember(model, warp.expectation(Y[:, 0] - residuals, variance))
+        held_out = warp.expectation(warped.y - residuals, variance)
+        return FittedMember(model, held_out, 1.0 if self.power == 1 else _WARPED_VOTE)

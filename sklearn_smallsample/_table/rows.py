@@ -1,0 +1,35 @@
+"""What is known of a table's rows apart from their cells: groups, and a time index."""
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from .._core import Array, Table
+from .._core.cells import refuse_cells
+from .columns import Column, as_labels, as_times, clean
+
+
+def group_codes(groups: Table, n_rows: int) -> Array:
+    """Return a code from 0 for each row's group."""
+    if np.ndim(groups) == 0:
+        raise ValueError(f"groups needs one label per row, got {groups!r}.")
+    if isinstance(groups, list | tuple):  # Or a gap among text would become "nan".
+        groups = np.array(groups, dtype=object)
+    labels = as_labels(groups, "groups")
+    if len(labels) != n_rows:
+        raise ValueError(
+            f"groups has {len(labels)} labels, but there are {n_rows} rows."
+        )
+    refuse_cells(
+        labels == "", None, "groups", "a missing value; every row needs a group"
+    )
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def index_times(X: Table) -> Array | None:
+    """Return the days of a pandas index, or index level, of dates or periods."""
+    if nw.dependencies.is_pandas_dataframe(X):
+        for level in range(X.index.nlevels):
+            values = X.index.get_level_values(level)
+            if hasattr(values[0], "year"):
+                return as_times(Column(values.name, clean(values)))
+    return None
