@@ -81,7 +81,9 @@ def _without_slips(
 ) -> tuple[_Attempt, Array]:
     """Return the fit without the rows that prove gross errors, and a mask of those."""
     rows, data, fit = first
-    copies = np.bincount(rows.source, data.weights)[rows.source]
+    # Rows, since a weight is no second reading.
+    given = np.bincount(rows.source[rows.position[rows.position >= 0]])
+    copies = given[rows.source]
     doubted = suspects(data, fit.held_out, copies)
     while len(doubted):
         without = np.isin(rows.position, doubted)

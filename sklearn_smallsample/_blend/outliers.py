@@ -6,7 +6,7 @@ from .._core import Array
 from .._core.dataset import Dataset
 from .._core.moments import moments
 
-_FEWEST_ROWS = 12  # With fewer, the other errors say too little.
+_FEWEST_ROWS = 8  # With fewer, the other errors say too little.
 _MOST = 5  # Suspects; and at most one row in 15.
 _SUSPECT, _ISOLATED = 4.0, 8.0  # How many times the next error a row's must be.
 # The rest was set on typos in the broad tables, against simulated heavy tails.
@@ -47,6 +47,11 @@ def suspects(data: Dataset, held_out: Array, copies: Array) -> Array:
     is_nearest = distances[:, rows] <= 4 * distances.min(axis=1, keepdims=True)
     excess = data.y[rows] - np.median(data.y)
     agrees = np.abs(excess - excess[:, None]) < np.abs(excess[:, None]) / 2
+    # Different samples with the very same wild value share a code for "missing".
+    if data.blocks is not None:
+        agrees &= (excess != excess[:, None]) | (
+            data.blocks[rows] == data.blocks[rows, None]
+        )
     is_confirmed = (is_nearest & agrees).any(axis=1) | (
         copies[rows] > np.median(copies)
     )

@@ -21,7 +21,8 @@ from .._core.inputs import check_targets, check_weights
 from .._core.sklearn import StrOptions
 from .._core.tasks import FitData, TaskRunner, fit_runner
 from .._core.threads import blas_threads
-from .._predictive.estimator import PredictiveMixin, with_groups
+from .._predictive.estimator import PredictiveMixin
+from .._predictive.inputs import with_groups
 from .._predictive.limits import Limits
 from .._predictive.model import PredictiveModel
 from .._predictive.replicates import Columns
@@ -34,6 +35,17 @@ from .model import BlendModel, FittedOutput, Output, fit_output
 
 Bounds = str | Sequence[float | None] | None
 MAX_ROWS, MAX_COLUMNS = 5000, 5000
+
+
+def _clock(table: Array, dates: Sequence[int], index: Array | None) -> int | None:
+    """Return the column that tells when a row was observed, or None for the index.
+
+    Of several dates, such as those of a birth and of a visit, that is the latest.
+    """
+    latest = {} if index is None else {-1: np.fmax.reduce(index)}
+    latest = {j: np.fmax.reduce(table[:, j]) for j in dates} | latest
+    column = max(latest, key=latest.__getitem__, default=-1)
+    return None if column < 0 else column
 
 
 def _limits(bounds: Bounds, targets: Array, y: ArrayLike) -> Limits | None:
@@ -144,8 +156,7 @@ class SmallSampleRegressor(
         self._schema = schema = Schema.of(columns, weights > 0)
         table = schema.read(columns, strict=True)
         dates = schema.positions(Dates)
-        # Of several columns of dates, the latest tells when a row was observed.
-        self._clock = max(dates, key=lambda j: np.nanmax(table[:, j]), default=None)
+        self._clock = _clock(table, dates, index_times(X))
         given = Dataset(
             table, as_columns(targets), weights, None, self._times(X, table)
         )

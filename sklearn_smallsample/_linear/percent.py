@@ -19,7 +19,8 @@ from .._core.estimator import fit_method
 from .._core.inputs import Training, check_new_rows
 from .._core.sklearn import Interval, StrOptions
 from .._core.threads import blas_threads
-from .._predictive.estimator import PredictiveMixin, check_observations
+from .._predictive.estimator import PredictiveMixin
+from .._predictive.inputs import check_observations
 from .._predictive.uncertainty import Queries
 from .base import LinearModel
 from .percent_loss import Loss

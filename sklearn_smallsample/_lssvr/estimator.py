@@ -19,7 +19,8 @@ from .._core.moments import Scaling
 from .._core.sklearn import StrOptions
 from .._core.threads import blas_threads
 from .._gp.profiles import ProfileKernel
-from .._predictive.estimator import PredictiveMixin, check_observations
+from .._predictive.estimator import PredictiveMixin
+from .._predictive.inputs import check_observations
 from .._predictive.uncertainty import Queries
 from .given import KernelColumns
 from .model import LSSVRModel, block_effects, training_rows

@@ -1,32 +1,21 @@
 """The replicates in a user's table, which a split must keep on one side."""
 
-from dataclasses import replace
-
 import narwhals.stable.v2 as nw
 import numpy as np
-from scipy.sparse import issparse
 
 from .._core import Array, Table
-from .._core.dataset import Dataset, merge_rows
-from .._predictive.replicates import Columns, copies_are_chance, find_replicates
-from .._predictive.replicates.ties import ties_surprise
+from .._predictive.replicates import Columns, split_blocks
 from .._table.columns import Column, as_labels, as_times, read_columns
 
 _MAX_CLASSES = 20  # Each is judged as an output of its own.
-_COPIED = 0.1  # From this share of the rows on, copies in a design are no coincidence.
+_FEWEST_PER_CLASS = 3  # With fewer clusters, they are what a class looks like.
 
 
-def _columns(table: Table) -> list[Column]:
-    """Return the columns of anything that holds rows; none if that is no table."""
-    if not nw.dependencies.is_into_dataframe(table):
-        if table is None or issparse(table):
-            return []
-        is_list = isinstance(table, list | tuple)
-        table = np.asarray(table, dtype=object if is_list else None)
-        if not table.size or table.dtype.kind == "c":
-            return []
-        table = table.reshape(len(table), -1)
-    return read_columns(table) if table.shape[1] else []
+def _as_table(rows: Table) -> Table:
+    if nw.dependencies.is_into_dataframe(rows):
+        return rows
+    cells = np.asarray(rows, dtype=object if isinstance(rows, list | tuple) else None)
+    return cells.reshape(len(cells), -1)
 
 
 def _is_number(column: Column) -> bool:
@@ -67,25 +56,27 @@ def _targets(columns: list[Column], n_rows: int) -> Array:
     return Y[:, np.isfinite(Y).all(axis=0)]
 
 
+def _are_classes(blocks: Array, y: Column) -> bool:
+    """Return whether y holds classes, and holding a block out would hold one out."""
+    labels, codes = np.unique(as_labels(y.values), return_inverse=True)
+    if _is_number(y) and not y.categorical:
+        levels = np.unique(y.values.astype(float))
+        are_codes = not (levels % 1).any() and np.ptp(levels) <= len(levels)
+        if not are_codes or len(levels) > _MAX_CLASSES:
+            return False
+    spans = np.bincount(np.unique(blocks * len(labels) + codes) % len(labels))
+    return len(labels) > 1 and float(np.median(spans[codes])) < _FEWEST_PER_CLASS
+
+
 def replicate_blocks(X: Table, y: Table, n_folds: int) -> Array | None:
     """Return each row's block; None if no rows share one, or there are too few."""
-    if not (columns := _columns(X)):
+    try:
+        table, kinds = _inputs(read_columns(_as_table(X)))
+        outputs = [] if y is None else read_columns(_as_table(y))
+        Y = _targets(outputs, len(table))
+    except (TypeError, ValueError):
+        return None  # A splitter takes anything with rows, such as images or signals.
+    blocks = split_blocks(table, Y, kinds)
+    if blocks is None or blocks.max() + 1 < n_folds:
         return None
-    table, kinds = _inputs(columns)
-    Y, ones = _targets(_columns(y), len(table)), np.ones(len(table))
-    data, source, position = merge_rows(Dataset(table, np.c_[Y, ones], ones))
-    data, blocks = replace(data, Y=Y[source]), None
-    if found := find_replicates(data, kinds):
-        blocks = found.blocks[position]
-    elif (
-        Y.size
-        and len(data) < (1 - _COPIED) * len(table)
-        and not copies_are_chance(data)
-    ):
-        whole = np.nan_to_num(np.hstack([data.X, data.Y]))
-        blocks = (
-            position
-            if ties_surprise(whole, data.weights, np.arange(len(data)))
-            else None
-        )
-    return blocks if blocks is not None and blocks.max() + 1 >= n_folds else None
+    return None if any(_are_classes(blocks, y) for y in outputs) else blocks

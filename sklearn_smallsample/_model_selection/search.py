@@ -269,12 +269,12 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
     @available_if(_best_offers("predict_quantiles"))
     def predict_quantiles(self, X: Table, quantiles: ArrayLike) -> Array:
         """Return the best estimator's quantiles."""
-        return reach.quantiles(self, X, quantiles)
+        return reach.inner_quantiles(self, X, quantiles)
 
     @available_if(_best_offers("novelty"))
     def novelty(self, X: Table) -> Array:
         """Return how unlike the best estimator's training rows each row is."""
-        return reach.novelty(self, X)
+        return reach.inner_novelty(self, X)
 
     @property
     def scorer_(self) -> Scorer | dict[str, Scorer]:

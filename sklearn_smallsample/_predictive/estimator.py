@@ -2,56 +2,21 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 
 from .._core import Array, Table
 from .._core.arguments import central, check_level, check_quantiles
 from .._core.arrays import like_target
-from .._core.dataset import Dataset
-from .._core.inputs import Training, check_new_rows, check_training_data
+from .._core.inputs import check_new_rows
 from .._core.tasks import TaskRunner
 from .._core.threads import blas_threads
-from .._table.rows import group_codes, index_times
+from .._table.rows import index_times
 from .conformal import rows_needed
 from .distribution import Distribution
 from .model import PredictiveModel
 from .uncertainty import Queries
-
-
-def with_groups(data: Dataset, groups: ArrayLike | None) -> Dataset:
-    """Return the rows with the user's groups as their blocks."""
-    if groups is None:
-        return data
-    codes = group_codes(groups, len(data))
-    if not np.ptp(codes[data.weights > 0]):
-        raise ValueError(
-            "groups holds a single group, which shows nothing about a new one. Give "
-            "two or more, or leave groups out to predict within this one."
-        )
-    return replace(data, blocks=codes)
-
-
-def check_observations(
-    estimator: BaseEstimator,
-    X: Table,
-    y: ArrayLike,
-    sample_weight: ArrayLike | None,
-    groups: ArrayLike | None = None,
-    *,
-    reset: bool = True,
-    min_rows: int = 2,
-) -> Training:
-    """Check the arguments of a fit to numbers, with the rows' groups and times."""
-    data, y_ndim = check_training_data(
-        estimator, X, y, sample_weight, reset=reset, min_rows=min_rows
-    )
-    if (times := index_times(X)) is not None:
-        data = replace(data, times=times)
-    return Training(with_groups(data, groups), y_ndim)
 
 
 class PredictiveMixin:

@@ -6,12 +6,11 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from .._core import Array
+from .._core.arrays import row_keys
 from .._core.dataset import Dataset
 from .._core.records import stored
 
-_UNLIKELY = (
-    -3.0
-)  # The log of the chance, 5%, under which an absence counts as evidence.
+_UNLIKELY = np.log(0.05)  # The chance under which an absence counts as evidence.
 _SHRINKING = 2.5  # The z statistic from which errors count as shrinking toward an end.
 _CEILINGS = (1.0, 100.0)  # Of shares and of percentages.
 
@@ -50,15 +49,18 @@ class Limits(NamedTuple):
         y, n_blocks, (low, high) = data.y, data.n_blocks, cls()
         if not np.ptp(y):
             return cls()
-        if _piles_up(y):
+        # Repeats of one setting that read the same make no pile.
+        distinct = y[np.unique(row_keys(np.c_[data.X, y]), return_index=True)[1]]
+        if _piles_up(distinct):
             low = y.min()
         elif y.min() >= 0:
-            is_small = y.min() <= max(np.std(y - held_out), 1)
+            # Counts are noisier than their rounding, unlike a line read to whole units.
+            is_small = max(y.min(), 1) <= np.std(y - held_out)
             is_count = is_small and (y == y.round()).all()
             if is_count or np.sum(y == 0) > 1 or _keeps_off(y, held_out, n_blocks):
                 low = 0.0
         top = next((top for top in _CEILINGS if 0 <= y.min() <= y.max() <= top), None)
-        if _piles_up(-y):
+        if _piles_up(-distinct):
             high = y.max()
         elif top and (
             np.sum(y == top) > 1 or _keeps_off(top - y, top - held_out, n_blocks)

@@ -45,13 +45,12 @@ def _in_units_of_y(
     the furthest value on the way to it from the median, or infinite past an end.
     """
     asked = np.r_[0.5, levels, 1 - levels]
-    found = quantiles(wrapper.regressor_, X, asked)
+    found = inner_quantiles(wrapper.regressor_, X, asked)
     inner = np.atleast_3d(found)
     median, is_open = inner[:, :1], ~np.isfinite(inner[:, 1:])
     steps = np.where(is_open, 0, inner[:, 1:] - median)
     way = np.linspace(0, 1, _STEPS + 1)[:, None, None, None]
     path = _undone(wrapper, median + way * steps)
-    centre = path[0, :, : len(levels)]
     is_lost = is_open | np.isnan(path).any(axis=0)
     # Whether the inverse rises shows at the median, on a small step to the right.
     nudge = 1e-6 * (np.abs(steps).max(axis=1, keepdims=True) + 1e-3 * np.abs(median))
@@ -59,9 +58,9 @@ def _in_units_of_y(
     own, mirrored = slice(len(levels)), slice(len(levels), None)
     path = np.where(rises, path[:, :, own], path[:, :, mirrored])
     is_lost = np.where(rises, is_lost[:, own], is_lost[:, mirrored])
-    side = np.sign(levels - 0.5)[:, None]
-    reach = np.where(is_lost, np.inf, np.fmax.reduce(side * (path - centre)))
-    values = centre + side * reach
+    side = np.where(levels < 0.5, -1, 1)[:, None]
+    ends = np.where(is_lost, np.inf, np.fmax.reduce(side * path))
+    values = side * ends
     return values[..., 0] if found.ndim == 2 else values
 
 
@@ -88,7 +87,7 @@ def _method(model: Estimator, name: str) -> Callable[..., Array]:
     return getattr(model, name)
 
 
-def quantiles(estimator: Estimator, X: Table, levels: ArrayLike) -> Array:
+def inner_quantiles(estimator: Estimator, X: Table, levels: ArrayLike) -> Array:
     """Return ``predict_quantiles`` of the model inside, in the units of y."""
 
     def ask(model: Estimator, rows: Table) -> Array:
@@ -99,12 +98,12 @@ def quantiles(estimator: Estimator, X: Table, levels: ArrayLike) -> Array:
     return _through(estimator, X, ask)
 
 
-def novelty(estimator: Estimator, X: Table) -> Array:
+def inner_novelty(estimator: Estimator, X: Table) -> Array:
     """Return ``novelty`` of the model inside."""
 
     def ask(model: Estimator, rows: Table) -> Array:
         if isinstance(model, TransformedTargetRegressor):
-            return novelty(model.regressor_, rows)
+            return inner_novelty(model.regressor_, rows)
         return _method(model, "novelty")(rows)
 
     return _through(estimator, X, ask)
@@ -146,7 +145,7 @@ def predict_interval(
 
     def ask(model: Estimator, rows: Table) -> Array:
         if isinstance(model, TransformedTargetRegressor):
-            return quantiles(model, rows, central(confidence_level))
+            return inner_quantiles(model, rows, central(confidence_level))
         return _method(model, "predict_interval")(
             rows, confidence_level=confidence_level
         )

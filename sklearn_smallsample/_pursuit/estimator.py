@@ -23,7 +23,8 @@ from .._core.inputs import check_new_rows
 from .._core.moments import moments
 from .._core.sklearn import Interval, StrOptions
 from .._core.threads import blas_threads
-from .._predictive.estimator import PredictiveMixin, check_observations
+from .._predictive.estimator import PredictiveMixin
+from .._predictive.inputs import check_observations
 from .._predictive.model import PredictiveModel
 from .._predictive.replicates import observations
 from .model import PursuitModel

@@ -1,11 +1,16 @@
 """What is known of a table's rows apart from their cells: groups, and a time index."""
 
+import re
+from contextlib import suppress
+
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._core import Array, Table
 from .._core.cells import refuse_cells
 from .columns import Column, as_labels, as_times, clean
+
+_ISO_START = re.compile(r"[12]\d{3}(-\d\d\b|[ -]?Q[1-4])")
 
 
 def group_codes(groups: Table, n_rows: int) -> Array:
@@ -26,10 +31,11 @@ def group_codes(groups: Table, n_rows: int) -> Array:
 
 
 def index_times(X: Table) -> Array | None:
-    """Return the days of a pandas index, or index level, of dates or periods."""
+    """Return the days of a pandas index, or level, of dates, periods or ISO text."""
     if nw.dependencies.is_pandas_dataframe(X):
         for level in range(X.index.nlevels):
             values = X.index.get_level_values(level)
-            if hasattr(values[0], "year"):
-                return as_times(Column(values.name, clean(values)))
+            if hasattr(values[0], "year") or _ISO_START.match(str(values[0])):
+                with suppress(ValueError):  # Such as for a last row named "total".
+                    return as_times(Column(values.name, clean(values)))
     return None

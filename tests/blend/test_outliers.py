@@ -97,3 +97,24 @@ def test_the_one_excellent_experiment(best, rng):
         np.zeros(40),
     ):
         assert outliers(X, np.r_[best, y[1:]]) == []
+
+
+@pytest.mark.parametrize("weight", [1.01, 5])
+def test_a_weight_confirms_nothing(weight, data):
+    X, y = data
+    is_typo = np.arange(40) == 7
+    model = SmallSampleRegressor()
+    model.fit(X, np.where(is_typo, 100 * y, y), np.where(is_typo, weight, 1))
+    assert model.outliers_.tolist() == [7]
+
+
+def test_neighbours_with_one_code_for_missing(data):
+    X, y = data
+    pair = np.argsort(np.linalg.norm(X - X[0], axis=1))[:2]
+    typed = np.where(np.isin(np.arange(40), pair), -999, y)
+    assert outliers(X, typed) == sorted(pair)
+
+
+def test_a_typo_among_ten_rows(data):
+    X, y = data
+    assert outliers(X[:10], y[:10] * np.r_[100, np.ones(9)]) == [0]

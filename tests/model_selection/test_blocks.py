@@ -185,3 +185,19 @@ def test_groups_by_column_name(frames, data):
     assert "batch" in frame.columns
     with pytest.raises(ValueError, match="groups='lot' is not the name"):
         compare_models({"m": Ridge()}, frame, groups="lot", **options)
+
+
+@pytest.mark.parametrize("names", [np.arange(5), np.array(list("abcde"))])
+def test_classes_that_lie_apart_are_no_replicates(names, rng):
+    codes = np.arange(100) % 5
+    X = 20 * rng.normal(size=(5, 5))[codes] + rng.normal(size=(100, 5))
+    cv = GlobalShuffleKFold(random_state=0)
+    assert cross_val_score(KNeighborsClassifier(), X, names[codes], cv=cv).min() == 1
+
+
+def test_rows_that_are_no_table_are_shuffled_plainly(rng):
+    signals = [rng.normal(size=5 + i % 7) for i in range(40)]
+    images = [rng.normal(size=(3, 2 + i % 2)) for i in range(40)]
+    twice = pd.DataFrame(rng.normal(size=(40, 2)), columns=["a", "a"])
+    for X in signals, images, pd.DataFrame({"signal": signals}), twice:
+        assert folds(X) == folds(np.arange(40), replicates="split")

@@ -113,3 +113,16 @@ def test_given_bounds_always_hold(data):
 def test_bad_bounds(bounds, message, data):
     with pytest.raises(ValueError, match=message):
         SmallSampleRegressor(bounds=bounds).fit(*data)
+
+
+def test_a_control_group_is_no_floor(rng):
+    x = np.r_[np.zeros(12), np.arange(1, 7).repeat(2)]
+    y = (10 + 3 * x + 0.2 * rng.normal(size=24)).round()
+    model = SmallSampleRegressor().fit(x[:, None], y)
+    assert model.predict([[-2]]) == pytest.approx(4, abs=1)
+
+
+def test_a_line_in_whole_numbers_goes_on_below_zero():
+    x = np.arange(20.0)
+    model = SmallSampleRegressor().fit(x[:, None], 2 * x + 1)
+    assert model.predict([[-5]]) == pytest.approx(-9, abs=0.5)

@@ -76,3 +76,12 @@ def test_refusals(data):
         predict_interval(make_pipeline(LSSVR()), data[0])
     with pytest.raises(TypeError, match="needs refit"):
         predict_interval(GridSearchCV(LSSVR(), {}, refit=False).fit(*data), data[0])
+
+
+def test_a_median_at_the_pole_of_a_transform(rng):
+    X = rng.uniform(size=(60, 1))
+    y = 1 / ((1.05 - X[:, 0]) * rng.lognormal(0, 0.3, size=60))
+    model, far = transformed(np.reciprocal, np.reciprocal).fit(X, y), [[1.2]]
+    assert model.regressor_.predict_quantiles(far, 0.5) == 0
+    upper = model.regressor_.predict_interval(far)[0, 1]
+    assert_allclose(predict_interval(model, far), [[1 / upper, np.inf]])

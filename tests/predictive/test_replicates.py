@@ -142,3 +142,13 @@ def test_dye_recipes():
     new = cross_val_predict(model, X, y, groups=recipes, cv=GroupKFold(10))
     claimed = np.abs(model.fit(X, y).cv_predictions_ - y).mean()
     assert claimed == pytest.approx(np.abs(new - y).mean(), rel=0.25)
+
+
+def test_noisy_readings_beside_the_number_of_the_repeat(rng):
+    X, y = replicated(rng, rng.normal(size=(25, 4)), jitter=0.01)
+    assert n_blocks(np.c_[X, 1 + np.arange(75) % 3], y) == 25
+
+
+def test_readings_that_scatter_by_a_tenth(rng):
+    tables = [replicated(rng, rng.normal(size=(25, 4)), jitter=0.1) for _ in range(20)]
+    assert all(15 < n_blocks(X, y) < 35 for X, y in tables)

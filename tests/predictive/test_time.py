@@ -68,3 +68,24 @@ def test_plate_auctions():
         )
         inside += 12 * covered(bounds, y[n : n + 12])
     assert inside >= 29
+
+
+def test_an_index_of_text_counts_if_all_of_it_is_dates(rng):
+    X, y = series(rng, 0.5)
+
+    def bounds(index):
+        rows = X.set_axis(index)
+        return LSSVR().fit(rows[:60], y[:60]).predict_interval(rows[60:])
+
+    assert_allclose(bounds(MONTHS.strftime("%Y-%m-%d")), bounds(MONTHS))
+    assert_allclose(bounds([*MONTHS[:-1], "total"]), bounds(range(72)))
+
+
+def test_an_earlier_date_in_a_column_does_not_hide_the_index(rng):
+    X, y = series(rng, 0.5)
+    X["born"] = pd.Timestamp("1970") + pd.to_timedelta(rng.integers(9000, size=72), "D")
+    dated, undated = (
+        SmallSampleRegressor().fit(rows[:60], y[:60]).predict_interval(rows[60:])
+        for rows in (X, X.reset_index(drop=True))
+    )
+    assert width(dated) > 1.1 * width(undated)

@@ -13,7 +13,7 @@ _CLUSTERS = 200  # The most that the reference model is fitted to.
 # Its settings, from a line to a close fit: gamma times the columns, and the noise.
 _WIDTHS, _NOISES = (0.05, 0.5, 3.0), (10.0, 1.0, 0.1, 0.01, 1e-3)
 # Under this correlation, or without this significance, repeats count as independent.
-_LEAST, _SIGNIFICANCE = 0.3, 0.05
+_WEAKEST, _SIGNIFICANCE = 0.3, 0.05
 _EXACT = 1 - 1e-9
 
 
@@ -67,4 +67,4 @@ def error_correlation(data: Dataset, codes: Array) -> float:
     sizes = sizes[sizes > 1]
     F = 1 + sizes.mean() * correlation / (1 - correlation)
     chance = fdtrc(len(sizes), (sizes - 1).sum(), F)
-    return correlation if correlation > _LEAST and chance < _SIGNIFICANCE else 0.0
+    return correlation if correlation > _WEAKEST and chance < _SIGNIFICANCE else 0.0

@@ -13,7 +13,7 @@ from ..._gp.profiles import RBF
 _PROBES = 96  # Rows whose neighbours are looked at: enough to notice a tenth of them.
 _LARGEST = 32  # The most rows in a cluster that is noticed by nearness alone.
 # How many times as far as its own cluster a row's next neighbour may be.
-_JUMPS = np.array([3.0, 10.0, 30.0])
+_JUMPS = np.array([2.0, 3.0, 10.0, 30.0])
 _FALSE_ALARM = 1e-4
 
 
@@ -52,7 +52,7 @@ def cluster_radius(points: Array) -> float:
     inside = jumps >= _JUMPS[0]
     apart = distances[rows, np.where(inside, last + 1, 0)]
     apart = np.median(apart[inside] if inside.mean() > 0.5 else apart)
-    return float(min(apart / 2.5, 2 * np.quantile(distances[rows, last][inside], 0.75)))
+    return float(min(apart / 2, 2 * np.quantile(distances[rows, last][inside], 0.75)))
 
 
 def clusters(points: Array, radius: float) -> Array:

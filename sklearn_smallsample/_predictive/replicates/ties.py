@@ -5,6 +5,7 @@ import numpy as np
 from ..._core import Array
 
 _SURPRISE = 2.0  # Ties count once they are this many times as common as by chance.
+_MOST_REPEATS = 10
 
 
 def _pairs(sizes: Array) -> float:
@@ -62,6 +63,20 @@ def serial_columns(X: Array) -> Array:
     serial = (X.round() == X).all(axis=0)
     serial[serial] = np.diff(np.sort(X[:, serial], axis=0), axis=0).all(axis=0)
     return serial
+
+
+def repeat_numbers(X: Array) -> Array:
+    """Return a mask of the columns that could count the repeats of noisy readings.
+
+    They run 0, 1, 2 or 1, 2, 3, each about as often as the last and no more often.
+    """
+    could = (X.round() == X).all(axis=0) & (np.abs(X).max(axis=0) <= _MOST_REPEATS)
+    for j in np.flatnonzero(could):
+        sizes = np.bincount((X[:, j] - X[:, j].min()).astype(int))
+        could[j] = len(sizes) > 1 and 0.8 * sizes[0] <= sizes.min() == sizes[-1]
+    if could.any() and not np.diff(np.sort(X, axis=0), axis=0).all(axis=0).any():
+        could[:] = False
+    return could
 
 
 def odd_column(X: Array) -> int | None:
