@@ -18,7 +18,7 @@ from .members import members
 from .members.base import Predictor
 from .weights import blend_weights
 
-_LEASH = 2.0  # In held-out RMSEs. From 1 to 4, all did as well on the broad tables.
+_LEASH = 4.0  # In held-out RMSEs: the least that cost nothing on the broad tables.
 
 
 @stored("blend.part")
