@@ -18,6 +18,7 @@ from .._core import Array, Table
 from .._core.arguments import COUNT, NON_NEGATIVE
 from .._core.arrays import in_batches, like_target
 from .._core.estimator import SmallSampleEstimator, fit_method
+from .._core.dataset import merge_rows
 from .._core.folds import Folds
 from .._core.inputs import check_new_rows
 from .._core.moments import moments
@@ -182,7 +183,7 @@ class ProjectionPursuitRegressor(
             float(self.tol),
         )
         with blas_threads():
-            data = observations(given).dataset
+            data = (observations if settings.learns else merge_rows)(given).dataset
             result = fit_pursuit(data, Folds.of(data), settings)
         terms, choice = result.terms, result.choice
         self._model = PursuitModel(data, groups is not None, settings, terms)

@@ -88,7 +88,7 @@ def fit_pursuit(data: Dataset, folds: Folds, settings: PursuitSettings) -> Resul
     """Fit, validating whatever the settings leave open."""
     whole = Pursuit(data, settings)
     ridge = float(whole.likely_ridge() if settings.alpha is None else settings.alpha)
-    if None in (settings.n_terms, settings.alpha, settings.bass) and folds.n_blocks > 1:
+    if settings.learns and folds.n_blocks > 1:
         choice = _validate(whole, data, folds, ridge)
     else:
         choice = Choice(

@@ -18,3 +18,8 @@ class PursuitSettings(NamedTuple):
     linear_ends: bool = True
     max_iter: int = 50
     tol: float = 0.05
+
+    @property
+    def learns(self) -> bool:
+        """Whether anything is chosen on held-out rows."""
+        return None in (self.n_terms, self.alpha, self.bass)
