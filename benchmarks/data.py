@@ -29,13 +29,25 @@ def regression_tables(name="regression"):
     return tables
 
 
+def raw_tables(name="regression_broad"):
+    """Return {table: (X, y)}, with complete rows and text as it is."""
+    frames = [(row, frame.dropna()) for row, frame in _listed(name)]
+    return {
+        row["item"]: (
+            frame.drop(columns=row["target"]),
+            frame[row["target"]].to_numpy(float),
+        )
+        for row, frame in frames
+    }
+
+
 def splits(X, y, n_train=None, n_seeds=10, max_test=None):
     """Yield (X_train, y_train, X_test, y_test) for each seed."""
     n_train = n_train or min(100, int(0.75 * len(y)))
     for seed in range(n_seeds):
         order = np.random.default_rng(seed).permutation(len(y))
         train, test = order[:n_train], order[n_train:][:max_test]
-        yield X[train], y[train], X[test], y[test]
+        yield X.take(train, axis=0), y[train], X.take(test, axis=0), y[test]
 
 
 def grouped_tables():

@@ -5,53 +5,83 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.preprocessing import OneHotEncoder
 
 from .._core import Array
 from .._core.arrays import evenly
 from .._core.moments import Scaling, observed_moments
 from .._core.records import stored
-from .._impute.estimator import KPCAImputer
-from .._table.schema import Dates, Labels, Schema
+from .._table.kinds import UNSEEN, Dates, Labels
+from .._table.schema import Schema
+from .filling import Filler
 
-_MAX_CATEGORIES = 30
-_IMPUTER_ROWS, _IMPUTER_COLUMNS = 500, 100  # Beyond these it would outlast the fit.
-_YEAR, _QUARTER, _WEEK = 365.2425, 100, 7  # In days; the second, with room to spare.
+_FILLER_ROWS = 500  # More would hardly change a covariance.
+_COMMON = 0.1  # From this share on, the commonest label can stand for the norm.
+_QUARTER = 100  # In days, with room to spare.
+YEAR, _WEEK = 365.2425, 7
 
 
 @stored("features.one_hot")
 class OneHot(NamedTuple):
-    """The dummy of each label's code. Last is that of a new label, or -1 for none."""
+    """The dummy of each label's code, and each dummy's share of the rows."""
 
     column: int
     dummies: Array
+    shares: Array
+    references: list[int]  # The dummy that is left out, if any.
 
     @classmethod
-    def of(cls, column: int, encoder: OneHotEncoder, n_labels: int) -> "OneHot":
-        """Tabulate an encoder that was fitted to the codes."""
-        marks = encoder.transform(np.r_[:n_labels, -1.0][:, None])
-        return cls(column, np.where(marks.any(axis=1), marks.argmax(axis=1), -1))
+    def of(cls, column: int, codes: Array) -> "OneHot":
+        """Learn from the codes of the training rows."""
+        counts = np.bincount(codes.astype(int))
+        shares = counts / counts.sum()
+        references = [int(shares.argmax())] if shares.max() >= _COMMON else []
+        return cls(column, np.arange(len(counts)), shares, references)
 
     def expand(self, table: Array) -> Array:
-        """Return the dummies, with gaps for an unknown label. Two labels need one."""
-        own = self.dummies[table[:, self.column].astype(int)][:, None]
-        marks = np.where(own < 0, np.nan, own == np.arange(self.dummies.max() + 1))
-        return marks[:, 1:] if marks.shape[1] == 2 else marks
+        """Return the dummies; their means for an unknown label."""
+        codes = table[:, self.column]
+        known, marks = codes >= 0, np.zeros((len(table), len(self.shares)))
+        marks[known, self.dummies[codes[known].astype(int)]] = 1
+        marks[~known] = self.shares
+        return np.delete(marks, self.references, axis=1)
+
+
+@stored("features.rank")
+class Rank(NamedTuple):
+    """A column of ordered labels."""
+
+    column: int
+
+    def expand(self, table: Array) -> Array:
+        """Return the places in the order, with a gap for a label that has none."""
+        codes = table[:, [self.column]]
+        return np.where(codes == UNSEEN, np.nan, codes)
 
 
 @stored("features.calendar")
 class Calendar(NamedTuple):
-    """A column of days, and the least step between two of them."""
+    """A column of days, and the cycles that it is fine enough to show."""
 
     column: int
-    finest: float
+    periods: list[float]
+    has_weekend: bool
+
+    @classmethod
+    def of(cls, column: int, days: Array) -> "Calendar":
+        """Learn from the days of the training rows."""
+        days = np.unique(days[~np.isnan(days)])
+        finest = np.diff(days).min(initial=np.inf)
+        has_hours = finest < _WEEK and len(np.unique((days % 1).round(5))) > 2
+        shown = {YEAR: finest < _QUARTER, _WEEK: finest < _WEEK, 1: has_hours}
+        return cls(column, [p for p in shown if shown[p]], bool(shown[_WEEK]))
 
     def expand(self, table: Array) -> Array:
-        """Return the season and the weekend, where the dates are that fine."""
+        """Return the phase of each cycle, and the weekend."""
         days, parts = table[:, self.column], [table[:, :0]]
-        if self.finest < _QUARTER:
-            parts += [wave(2 * np.pi * days / _YEAR) for wave in (np.sin, np.cos)]
-        if self.finest < _WEEK:
+        for period in self.periods:
+            turns = (np.floor(days) if period == _WEEK else days) / period
+            parts += [wave(2 * np.pi * turns) for wave in (np.sin, np.cos)]
+        if self.has_weekend:
             parts.append(np.where(np.isnan(days), np.nan, (days + 3) % _WEEK >= 5))
         return np.column_stack(parts)
 
@@ -62,25 +92,20 @@ class Expansion(NamedTuple):
 
     numeric: Array
     flagged: Array
-    expanded: list[Calendar | OneHot]
+    expanded: list[Calendar | OneHot | Rank]
 
     @classmethod
     def of(cls, table: Array, schema: Schema) -> "Expansion":
         """Learn from distinct rows."""
-        expanded: list[Calendar | OneHot] = []
-        for j in schema.positions(Dates):
-            steps = np.diff(np.unique(table[:, j]))
-            expanded.append(Calendar(j, float(np.fmin.reduce(steps, initial=np.inf))))
-        for j in (labelled := schema.positions(Labels)):
-            encoder = OneHotEncoder(
-                sparse_output=False,
-                handle_unknown="infrequent_if_exist",
-                min_frequency=2,
-                max_categories=_MAX_CATEGORIES,
-            ).set_output(transform="default")
-            n_labels = int(table[:, j].max()) + 1
-            expanded.append(OneHot.of(j, encoder.fit(table[:, [j]]), n_labels))
-        numeric = ~np.isin(np.arange(table.shape[1]), labelled)
+        expanded: list[Calendar | OneHot | Rank] = []
+        for j, kind in enumerate(schema.kinds):
+            if isinstance(kind, Dates):
+                expanded.append(Calendar.of(j, table[:, j]))
+            elif isinstance(kind, Labels):
+                expanded.append(
+                    Rank(j) if kind.is_ordered else OneHot.of(j, table[:, j])
+                )
+        numeric = ~np.isin(np.arange(table.shape[1]), schema.positions(Labels))
         return cls(numeric, np.isnan(table).sum(axis=0) >= 3, expanded)
 
     def apply(self, table: Array) -> Array:
@@ -105,7 +130,7 @@ class Encoder:
         X = expansion.apply(table)
         scaling = observed_moments(X)
         return cls(
-            expansion, scaling, X[evenly(len(X), _IMPUTER_ROWS)][:, scaling.scale > 0]
+            expansion, scaling, X[evenly(len(X), _FILLER_ROWS)][:, scaling.scale > 0]
         )
 
     @property
@@ -113,22 +138,23 @@ class Encoder:
         """A mask of the expanded columns that vary."""
         return self.scaling.scale > 0
 
+    def unseen(self, table: Array) -> Array:
+        """Return a mask of the cells that hold a label that ``fit`` never saw."""
+        return (table == UNSEEN) & ~self.expansion.numeric
+
     def is_foreign(self, table: Array) -> Array:
-        """Return a mask of the rows that change what never varied."""
-        return self.scaling.departs(self.expansion.apply(table))
+        """Return a mask of the rows with a new label, or a change in a constant."""
+        is_changed = self.scaling.departs(self.expansion.apply(table))
+        return is_changed | self.unseen(table).any(axis=1)
 
     @cached_property
-    def imputer(self) -> KPCAImputer:
+    def _filler(self) -> Filler:
         """Fitted at the first gap, which for many tables never comes."""
-        return KPCAImputer(time=None).set_output(transform="default").fit(self.training)
+        return Filler.of(self.training)
 
     def features(self, table: Array) -> Array:
         """Return complete features: at least one, even if nothing varies."""
         X = self.expansion.apply(table)[:, self.kept]
         if not X.shape[1]:
             return np.zeros((len(X), 1))
-        if not (gaps := np.isnan(X)).any():
-            return X
-        if X.shape[1] > _IMPUTER_COLUMNS:
-            return np.where(gaps, self.scaling.mean[self.kept], X)
-        return self.imputer.transform(X)
+        return self._filler.fill(X) if np.isnan(X).any() else X

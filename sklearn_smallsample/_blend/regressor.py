@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from .._core import Array, Seed, Table
 from .._core.arguments import check_size, generator
@@ -17,10 +17,11 @@ from .._core.arrays import as_columns, like_target
 from .._core.cells import refuse_cells
 from .._core.dataset import Dataset, merge_rows
 from .._core.estimator import SmallSampleEstimator, fit_method, on_demand
-from .._core.inputs import check_targets, check_weights
+from .._core.inputs import check_columns, check_targets, check_weights
 from .._core.sklearn import StrOptions
 from .._core.tasks import FitData, TaskRunner, fit_runner
 from .._core.threads import blas_threads
+from .._predictive.distribution import Distribution
 from .._predictive.estimator import PredictiveMixin
 from .._predictive.inputs import with_groups
 from .._predictive.limits import Limits
@@ -28,10 +29,12 @@ from .._predictive.model import PredictiveModel
 from .._predictive.replicates import Columns
 from .._predictive.uncertainty import Queries
 from .._table.columns import read_columns
+from .._table.kinds import Dates, Labels
 from .._table.rows import index_times
-from .._table.schema import Dates, Labels, Schema
+from .._table.schema import Schema
 from .encoding import Encoder
 from .model import BlendModel, FittedOutput, Output, fit_output
+from .unseen import label_variances
 
 Bounds = str | Sequence[float | None] | None
 MAX_ROWS, MAX_COLUMNS = 5000, 5000
@@ -99,6 +102,9 @@ class SmallSampleRegressor(
     outliers_ : ndarray of int
         The positions of the rows whose y, in any output, was taken for a gross error
         and left out.
+    columns_ : dict
+        How each column was read, by name or position: "number", "date", "time",
+        "label", "ordered label", or "ignored: " and the reason.
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of str
@@ -145,7 +151,7 @@ class SmallSampleRegressor(
         With ``groups``, a label per row, the model is for rows of a new group.
         """
         columns = read_columns(X, min_rows=2)
-        validate_data(self, X, y, skip_check_array=True)
+        check_columns(self, X, y, reset=True)
         targets = check_targets(columns[0].values, y)
         weights = check_weights(sample_weight, len(targets))
         advice = "Use sklearn.ensemble.HistGradientBoostingRegressor."
@@ -153,8 +159,9 @@ class SmallSampleRegressor(
         advice = "Select or compress them first."
         check_size(self, len(columns), MAX_COLUMNS, "columns", advice)
         bounds, self._y_ndim = _limits(self.bounds, targets, y), targets.ndim
-        self._schema = schema = Schema.of(columns, weights > 0)
-        table = schema.read(columns, strict=True)
+        self._schema = schema = Schema.of(columns, weights)
+        self.columns_ = schema.describe([column.name for column in columns])
+        table = schema.read(columns)
         dates = schema.positions(Dates)
         self._clock = _clock(table, dates, index_times(X))
         given = Dataset(
@@ -194,7 +201,7 @@ class SmallSampleRegressor(
     def _read(self, X: Table) -> Array:
         check_is_fitted(self)
         columns = read_columns(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
+        check_columns(self, X, reset=False)
         return self._schema.read(columns)
 
     def _models(self) -> Sequence[PredictiveModel]:
@@ -207,6 +214,14 @@ class SmallSampleRegressor(
         return Queries(
             table, features, self._times(X, table), self._encoder.is_foreign(table)
         )
+
+    def _distributions(self, queries: Queries) -> list[Distribution]:
+        found, table = super()._distributions(queries), queries.table
+        rows = np.flatnonzero(self._encoder.unseen(table).any(axis=1))
+        variances = np.zeros((len(table), len(found)))
+        if len(rows):
+            variances[rows] = label_variances(self._predict, table[rows], self._schema)
+        return [d.widened(v, v) for d, v in zip(found, variances.T, strict=True)]
 
     def _predict(self, table: Array) -> Array:
         with blas_threads():

@@ -1,16 +1,42 @@
 """Errors that say where in the user's table a bad cell is."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from . import Array, Table
 
 
+def column_names(X: Table) -> list[Hashable] | None:
+    """Return the names of a DataFrame's or an Arrow table's columns."""
+    names = getattr(
+        X, "column_names" if nw.dependencies.is_pyarrow_table(X) else "columns", None
+    )
+    return None if names is None else list(names)
+
+
 def column_label(X: Table, position: int) -> str:
     """Return "column 'name'" for a DataFrame, and "column 3" otherwise."""
-    names = getattr(X, "columns", None)
+    names = column_names(X)
     return f"column {position if names is None else names[position]!r}"
+
+
+def row_label(index: Table, position: int) -> str:
+    """Return "row 3", by a pandas index if there is one: that outlasts a split."""
+    return f"row {position if index is None else index[position]}"
+
+
+def shortened(value: Table) -> str:
+    """Return a value as an error shows it."""
+    text = repr(value) if isinstance(value, str) else str(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def refuse_lazy(X: Table) -> None:
+    """Raise if X is a query that has yet to run."""
+    if nw.dependencies.is_polars_lazyframe(X):
+        raise TypeError("X is a LazyFrame. Pass X.collect().")
 
 
 def refuse_text(values: Iterable[Table], label: str, advice: str = "") -> None:
@@ -23,8 +49,8 @@ def refuse_text(values: Iterable[Table], label: str, advice: str = "") -> None:
             except (TypeError, ValueError):
                 kind = "text" if is_text else "dates"
                 raise ValueError(
-                    f"{label} holds {kind}, such as {value!r}, where numbers are "
-                    f"needed. {advice or 'Convert it to numbers or drop it.'}"
+                    f"{label} holds {kind}, such as {shortened(value)}, where numbers "
+                    f"are needed. {advice or 'Convert it to numbers or drop it.'}"
                 ) from None
 
 
@@ -33,4 +59,6 @@ def refuse_cells(bad: Array, source: Table, name: str, problem: str) -> None:
     if bad.any():
         row, *column = np.argwhere(bad)[0].tolist()
         where = f"{name} {column_label(source, column[0])}" if column else name
-        raise ValueError(f"{where}, row {row}: {problem}.")
+        is_pandas = hasattr(source, "iloc")
+        cell = row_label(source.index if is_pandas else None, row)
+        raise ValueError(f"{where}, {cell}: {problem}.")

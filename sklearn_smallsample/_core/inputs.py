@@ -3,6 +3,7 @@
 from numbers import Real
 from typing import NamedTuple
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
@@ -11,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import Array, Table
 from .arrays import as_columns
-from .cells import column_label, refuse_cells, refuse_text
+from .cells import column_label, column_names, refuse_cells, refuse_lazy, refuse_text
 from .dataset import Dataset
 
 
@@ -25,6 +26,8 @@ def as_floats(
         if shaped and len(X) >= min_rows:
             return X
     dtypes = [X.dtype] if hasattr(X, "dtype") else getattr(X, "dtypes", [])
+    if nw.dependencies.is_pyarrow_table(X):
+        dtypes = X.schema.types
     for j, dtype in enumerate(dtypes):
         # check_array would count these in their own time unit, and NaT as a number.
         if str(dtype).lower().startswith(("date", "time", "duration")):
@@ -85,14 +88,32 @@ def check_targets(X: Table, y: ArrayLike) -> Array:
     return targets
 
 
+def check_columns(
+    estimator: BaseEstimator, X: Table, y: Table = "no_validation", *, reset: bool
+) -> None:
+    """Record X's columns or compare them, also where their names are no text."""
+    validate_data(estimator, X, y, reset=reset, skip_check_array=True)
+    given = None if hasattr(estimator, "feature_names_in_") else column_names(X)
+    names = [str(name) for name in given or ()]
+    if reset:
+        estimator._column_names = names
+        return
+    known = getattr(estimator, "_column_names", [])
+    if any(a != b and a in known for a, b in zip(names, known, strict=False)):
+        raise ValueError(
+            f"X's columns must be in the same order as in fit: {', '.join(known[:20])}."
+        )
+
+
 def _check_rows(
     estimator: BaseEstimator, X: Table, y: Table, reset: bool, min_rows: int
 ) -> Array:
+    refuse_lazy(X)
     if hasattr(X, "columns"):  # Wrong names explain more than the values they lead to.
-        validate_data(estimator, X, y, reset=reset, skip_check_array=True)
+        check_columns(estimator, X, y, reset=reset)
         return finite_floats(X, min_rows=min_rows)
     values = finite_floats(X, min_rows=min_rows)
-    validate_data(estimator, values, y, reset=reset, skip_check_array=True)
+    check_columns(estimator, values, y, reset=reset)
     return values
 
 

@@ -8,6 +8,8 @@ from . import Array
 from .arrays import EPS, reciprocal
 from .records import stored
 
+_SINGLE_EPS = float(np.finfo(np.float32).eps)
+
 
 @stored("scaling")
 class Scaling(NamedTuple):
@@ -34,13 +36,22 @@ class Scaling(NamedTuple):
         return Scaling(self.mean[columns], self.scale[columns])
 
 
+def _beyond_rounding(X: Array, reach: Array) -> Array:
+    """Judge columns that would not vary if they were fractions held as float32."""
+    with np.errstate(over="ignore"):
+        is_single = (X.astype(np.float32) == X).all(axis=0) & (X % 0.25).any(axis=0)
+    return ~is_single & (reach > 8 * EPS * np.abs(X[0]))
+
+
 def moments(X: Array, weights: Array) -> Scaling:
     """Weighted mean and standard deviation, which is exactly 0 for a constant."""
     share = weights / weights.sum()
     # An offset such as 1e9 cancels here without rounding. Long rows are also faster.
     shifted = np.subtract(X.T, X[0, :, None], order="C")
     reach = np.maximum(shifted.max(axis=1), -shifted.min(axis=1))
-    varies = reach > 8 * EPS * np.abs(X[0])
+    varies = reach > 8 * _SINGLE_EPS * np.abs(X[0])
+    if not varies.all():
+        varies[~varies] = _beyond_rounding(X[:, ~varies], reach[~varies])
     shifted *= 1 / np.where(varies, reach, np.inf)[:, None]
     mean = shifted @ share
     shifted -= mean[:, None]

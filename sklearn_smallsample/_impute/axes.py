@@ -9,11 +9,13 @@ import numpy as np
 
 from .._core import Array, Table
 from .._core.arrays import in_batches
-from .._core.cells import refuse_cells
+from .._core.cells import refuse_cells, refuse_text
 from .._core.moments import observed_moments
 from .._core.records import stored
-from .._table.columns import Column, as_labels, as_numbers, as_times, codes, is_numeric
+from .._table.columns import Column, as_labels, codes
 from .._table.frames import find_column, with_index
+from .._table.kinds import Clock, Dates, Ignored, Kind, Labels, Numbers
+from .._table.schema import Schema, kind_of, time_kind
 
 _TIME_NAME = re.compile(
     r"year|date|time|month|quarter|period|年|时间|日期", re.IGNORECASE
@@ -36,37 +38,52 @@ def _is_evenly_spaced(times: Array, groups: Array) -> bool:
     return bool(is_whole and steps.mean() < (2 if len(distinct) >= 8 else 1.02))
 
 
-def _detect_time(
-    candidates: list[Column], n: int, group: int | None, labels: Array
-) -> int | None:
+def _kind(column: Column, is_sole: bool) -> Kind:
+    """Return the reader's verdict, but numbers for what is empty or numbered."""
+    kind = kind_of(
+        column._replace(categorical=False), np.ones(column.n_rows), not is_sole
+    )
+    if isinstance(kind, Numbers):
+        return kind._replace(has_levels=False)  # Or a fill would replace an odd cell.
+    return Numbers() if kind == Ignored("empty") else kind
+
+
+def _detect_time(candidates: list[Column], schema: Schema, labels: Array) -> int | None:
     """Prefer dates and what is named like time, then the index, then the first."""
-    found = []
+    found, n = [], len(schema.kinds)
     for j, column in enumerate(candidates):
-        if j == group:
-            continue
-        if column.holds_dates:
-            qualifies = True
-        elif j >= n:
-            qualifies = column.name is not None and column.values.dtype == float
+        if j >= n:
+            is_dates = column.holds_dates
+            qualifies = column.name is not None and column.codes is None
         else:
-            qualifies = _is_evenly_spaced(as_numbers(column, _TEXT_ADVICE), labels)
-        if qualifies:
-            is_obvious = column.holds_dates or _TIME_NAME.search(str(column.name))
-            found.append((not is_obvious, j < n, not column.holds_dates, j))
+            is_dates = isinstance(kind := schema.kinds[j], Dates)
+            qualifies = isinstance(kind, Numbers) and _is_evenly_spaced(
+                kind.read(column), labels
+            )
+        if is_dates or qualifies:
+            is_obvious = is_dates or _TIME_NAME.search(str(column.name))
+            found.append((not is_obvious, j < n, not is_dates, j))
     return min(found)[-1] if found else None
 
 
-def _holds(column: Column) -> str:
-    return "numbers" if is_numeric(column) else "dates or text"
+def _indicators(
+    columns: list[Column], kinds: list[Kind], axes: set[int | None]
+) -> list[int]:
+    """Return the positions of the columns to fill, and make their kinds numeric."""
+    own = [j for j, k in enumerate(kinds) if j not in axes and type(k) is not Ignored]
+    for j in own:
+        if not isinstance(kinds[j], Numbers | Clock):
+            refuse_text(columns[j].cells, columns[j].label, _TEXT_ADVICE)
+            kinds[j] = Numbers()
+    return own
 
 
-@stored("imputer.axis")
-class Axis(NamedTuple):
-    """What the time, or a level of the index, must look like after ``fit``."""
+@stored("imputer.level")
+class Level(NamedTuple):
+    """A level of the index that is the time or the group."""
 
     position: int
     name: Hashable
-    holds: str
 
 
 @stored("imputer.axes")
@@ -79,35 +96,41 @@ class Axes(NamedTuple):
     origin: float
     step: float
     labels: Array
-    watched: list[Axis]
+    levels: list[Level]
+    schema: Schema
+    clock: Dates | Numbers  # How the time is read.
 
     @classmethod
     def of(
         cls, X: Table, columns: list[Column], time_key: Hashable, group_key: Hashable
     ) -> tuple["Axes", Hashable]:
         """Return the axes of a training table, and the name of its time axis."""
-        time = group = None
+        time = group = name = None
         candidates, n = with_index(X, columns), len(columns)
-        labels, origin, step = np.full(len(columns[0].values), ""), 0.0, np.inf
+        labels, origin, step = np.full(columns[0].n_rows, "", object), 0.0, np.inf
         if group_key is not None:
             group = find_column(group_key, candidates, n, "group")
             labels = as_labels(candidates[group].values)
-            refuse_cells(
-                labels == "", None, candidates[group].label, "a row has no group"
-            )
+            refuse_cells(labels == "", X, candidates[group].label, "a row has no group")
+        known = np.unique(labels)
+        kinds = [
+            Labels(known.tolist()) if j == group else _kind(column, n == 1)
+            for j, column in enumerate(columns)
+        ]
         if detects := time_key == "auto":
-            time = _detect_time(candidates, n, group, labels)
+            blank = Column(None, np.empty(0))
+            others = [blank if j == group else c for j, c in enumerate(candidates)]
+            time = _detect_time(others, Schema(kinds), labels)
         elif time_key is not None:
             time = find_column(time_key, candidates, n, "time")
-        name = None
+        clock: Dates | Numbers = Numbers()
         if time is not None:
             if time == group:
                 raise ValueError("time and group must be different columns.")
-            name = "index" if candidates[time].name is None else candidates[time].name
-            times = as_times(candidates[time])
-            refuse_cells(
-                np.isnan(times), None, candidates[time].label, "a row has no time"
-            )
+            axis = candidates[time]
+            name, clock = "index" if axis.name is None else axis.name, time_kind(axis)
+            times = clock.read(axis)
+            refuse_cells(np.isnan(times), X, axis.label, "a row has no time")
             if detects and _repeats(times, labels):
                 warnings.warn(
                     f"The time axis {name!r} repeats. If X is a panel, pass group; "
@@ -117,34 +140,28 @@ class Axes(NamedTuple):
             if len(distinct := np.unique(times)) > 1:
                 origin = float(distinct[0] + np.ptp(distinct) / 2)
                 step = float(np.median(np.diff(distinct)))
-        indicators = [j for j in range(n) if j not in (time, group)]
-        watched = [
-            Axis(j, candidates[j].name, _holds(candidates[j]))
-            for j in (time, group)
-            if j is not None and (j == time or j >= n)
-        ]
-        return cls(
-            time, group, indicators, origin, step, np.unique(labels), watched
-        ), name
+            if time < n:
+                kinds[time] = clock
+        own = _indicators(columns, kinds, {time, group})
+        levels = [Level(j, candidates[j].name) for j in (time, group) if j and j >= n]
+        schema = Schema(kinds)
+        return cls(time, group, own, origin, step, known, levels, schema, clock), name
 
     def read(self, X: Table, columns: list[Column]) -> tuple[Array, Array]:
         """Return the indicators and the time index, with NaN for a lacking time."""
-        values = np.empty((len(columns[0].values), len(self.indicators)))
+        values = np.empty((columns[0].n_rows, len(self.indicators)))
         for k, j in enumerate(self.indicators):
-            values[:, k] = as_numbers(columns[j], _TEXT_ADVICE)
-        index, n = np.zeros((len(values), 2)), len(columns)
-        is_indexed = any(axis.position >= n for axis in self.watched)
-        candidates = with_index(X, columns) if is_indexed else columns
-        for j, name, kind in self.watched:
-            found = candidates[j] if j < len(candidates) else None
-            if not found or (j >= n and found.name != name):
+            values[:, k] = self.schema.kinds[j].read(columns[j])
+        index = np.zeros((len(values), 2))
+        candidates = with_index(X, columns) if self.levels else columns
+        for j, name in self.levels:
+            if j >= len(candidates) or candidates[j].name != name:
                 raise ValueError(
                     f"X needs the index level {name!r} that it had in fit."
                 )
-            if _holds(found) != kind and any(as_labels(found.values[:99])):
-                raise ValueError(f"{name!r} held {kind} in fit, and must do so here.")
         if self.time is not None:
-            index[:, 0] = (as_times(candidates[self.time]) - self.origin) / self.step
+            times = self.clock.read(candidates[self.time])
+            index[:, 0] = (times - self.origin) / self.step
         if self.group is not None:
             index[:, 1] = codes(as_labels(candidates[self.group].values), self.labels)
         return values, index
@@ -153,8 +170,8 @@ class Axes(NamedTuple):
         """Return the columns, with the gaps of a numeric time column filled."""
         times = self.origin + index[:, 0] * np.nan_to_num(self.step, posinf=0)
         return [
-            c._replace(values=np.where(np.isnan(c.values), times, c.values))
-            if j == self.time and c.values.dtype == float
+            c._replace(cells=np.where(np.isnan(c.cells), times, c.cells))
+            if j == self.time and c.codes is None and isinstance(self.clock, Numbers)
             else c
             for j, c in enumerate(columns)
         ]

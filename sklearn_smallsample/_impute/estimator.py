@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from .._core import Array, Seed, Table
 from .._core.arguments import COUNT, check_level, check_size, generator
 from .._core.estimator import SmallSampleEstimator, fit_method, on_demand
+from .._core.inputs import check_columns
 from .._core.sklearn import (
     Interval,
     RealNotInt,
@@ -82,6 +83,9 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
     errors_ : dict of ndarrays
         For each "column", the mean absolute "error" on "n_cells" known cells that were
         hidden from a refit, beside the "interpolation_error" on the same cells.
+    columns_ : dict
+        How each column was read, by name or position. An ignored one, such as a row
+        number, is returned unchanged.
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of str
@@ -141,12 +145,13 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
     def fit(self, X: Table, y: Table = None) -> Self:
         """Learn how to fill every column, whether or not it has gaps here."""
         columns = read_columns(X, min_rows=2)
-        validate_data(self, X, skip_check_array=True)
+        check_columns(self, X, reset=True)
         advice = "Use sklearn.impute.IterativeImputer, or impute the table in parts."
-        check_size(self, len(columns[0].values), MAX_ROWS, "rows", advice)
+        check_size(self, columns[0].n_rows, MAX_ROWS, "rows", advice)
         check_size(self, len(columns), MAX_COLUMNS, "columns", advice)
         self._axes, self.time_ = Axes.of(X, columns, self.time, self.group)
         values, index = self._axes.read(X, columns)
+        self.columns_ = self._axes.schema.describe([column.name for column in columns])
         self._names = [columns[j].name for j in self._axes.indicators]
         own = self._axes.indicators
         limits = fill_limits(columns, own, values, self.min_value, self.max_value)
@@ -183,7 +188,7 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
     def _read(self, X: Table) -> _Rows:
         check_is_fitted(self)
         columns = read_columns(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
+        check_columns(self, X, reset=False)
         values, index = self._axes.read(X, columns)
         if (timeless := np.isnan(index[:, 0])).any():
             training = self._model.X, self._model.index

@@ -5,7 +5,9 @@ import numpy as np
 
 from .._core import Array, Table
 from .._predictive.replicates import Columns, split_blocks
-from .._table.columns import Column, as_labels, as_times, read_columns
+from .._table.columns import Column, as_labels, read_columns
+from .._table.kinds import Dates, Labels
+from .._table.schema import Schema, kind_of
 
 _MAX_CLASSES = 20  # Each is judged as an output of its own.
 _FEWEST_PER_CLASS = 3  # With fewer clusters, they are what a class looks like.
@@ -18,37 +20,30 @@ def _as_table(rows: Table) -> Table:
     return cells.reshape(len(cells), -1)
 
 
-def _is_number(column: Column) -> bool:
-    is_number = (
-        v is None or isinstance(v, int | float | np.number) for v in column.values
-    )
-    return column.values.dtype == float or all(is_number)
-
-
 def _codes(column: Column) -> Array:
     return np.unique(as_labels(column.values), return_inverse=True)[1]
 
 
 def _inputs(columns: list[Column]) -> tuple[Array, Columns]:
-    X, labels, dates = np.empty((len(columns[0].values), len(columns))), [], []
-    for j, column in enumerate(columns):
-        if _is_number(column) and not column.categorical:
-            X[:, j] = column.values
-        elif column.holds_dates:
-            X[:, j] = as_times(column)
-            dates.append(j)
-        else:
-            X[:, j] = _codes(column)
-            labels.append(j)
-    return X, Columns(labels, dates)
+    """Read the columns as a regressor would; one that it would refuse is labels."""
+    kinds, values, ones = [], [], np.ones(columns[0].n_rows)
+    for column in columns:
+        try:
+            kind = kind_of(column, ones, len(columns) > 1)
+            values.append(kind.read(column))
+        except ValueError:
+            values.append((kind := Labels.detect(column, ones)).read(column))
+        kinds.append(kind)
+    schema = Schema(kinds)
+    return np.transpose(values), Columns(*map(schema.positions, (Labels, Dates)))
 
 
 def _targets(columns: list[Column], n_rows: int) -> Array:
     """Return the outputs that have no gap as numbers, and a column for each class."""
     outputs = [np.empty((n_rows, 0))]
     for column in columns:
-        if _is_number(column):
-            outputs.append(column.values.astype(float)[:, None])
+        if column.codes is None:
+            outputs.append(column.cells[:, None])
         else:
             codes = _codes(column)[:, None]
             outputs.append(codes == np.arange(min(codes.max() + 1, _MAX_CLASSES)))
@@ -59,8 +54,8 @@ def _targets(columns: list[Column], n_rows: int) -> Array:
 def _are_classes(blocks: Array, y: Column) -> bool:
     """Return whether y holds classes, and holding a block out would hold one out."""
     labels, codes = np.unique(as_labels(y.values), return_inverse=True)
-    if _is_number(y) and not y.categorical:
-        levels = np.unique(y.values.astype(float))
+    if y.codes is None:
+        levels = np.unique(y.cells)
         are_codes = not (levels % 1).any() and np.ptp(levels) <= len(levels)
         if not are_codes or len(levels) > _MAX_CLASSES:
             return False

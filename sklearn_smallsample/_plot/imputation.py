@@ -8,15 +8,10 @@ from typing import Self
 import numpy as np
 
 from .._core import Array, Estimator, Table
-from .._table.columns import (
-    Column,
-    as_labels,
-    as_numbers,
-    as_times,
-    is_numeric,
-    read_columns,
-)
+from .._table.columns import Column, as_labels, read_columns
 from .._table.frames import find_column, with_index
+from .._table.kinds import Dates
+from .._table.schema import kind_of, time_kind
 from .canvas import Canvas, Display, expect, literal
 
 _MAX_PANELS = 6
@@ -33,7 +28,11 @@ def _time_position(name: Hashable, candidates: list[Column], n: int) -> int | No
 
 def _numbers(table: Table, positions: list[int]) -> Array:
     columns = read_columns(table)
-    return np.column_stack([as_numbers(columns[j]) for j in positions])
+    own = [columns[j]._replace(name=0, categorical=False) for j in positions]
+    ones = np.ones(columns[0].n_rows)
+    return np.column_stack(
+        [c.cells if c.codes is None else kind_of(c, ones).read(c) for c in own]
+    )
 
 
 @dataclass(eq=False, repr=False)
@@ -83,7 +82,11 @@ class ImputationDisplay(Display):
         time = _time_position(imputer.time_, candidates, n)
         if imputer.group is not None:
             region = find_column(imputer.group, candidates, n, "group")
-        indicators = [j for j in range(n) if j not in (time, region)]
+        indicators = [
+            j
+            for j, reading in enumerate(imputer.columns_.values())
+            if j not in (time, region) and not reading.startswith("ignored")
+        ]
         gaps = np.isnan(_numbers(X, indicators))
         rows, suffix = np.arange(len(gaps)), ""
         if region is not None:
@@ -96,8 +99,8 @@ class ImputationDisplay(Display):
                 raise ValueError(f"X has no row of the group {group!r}.")
         times = rows.astype(float)
         if time is not None:
-            times = as_times(axis := candidates[time])[rows]
-            if not is_numeric(axis):
+            times = (clock := time_kind(candidates[time])).read(candidates[time])[rows]
+            if isinstance(clock, Dates):
                 times = (times * 86400).astype("datetime64[s]")
         rows = rows[order := np.argsort(times)]
         counts = gaps[rows].sum(axis=0)

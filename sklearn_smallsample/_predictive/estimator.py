@@ -34,18 +34,20 @@ class PredictiveMixin:
         values = check_new_rows(self, X)
         return Queries(values, values, index_times(X))
 
-    def _distributions(self, X: Table) -> list[Distribution]:
-        queries, run = self._queries(X), TaskRunner(getattr(self, "n_jobs", 1))
+    def _distributions(self, queries: Queries) -> list[Distribution]:
+        run = TaskRunner(getattr(self, "n_jobs", 1))
         with blas_threads():
             parts = [m.uncertainty.distributions(queries, run) for m in self._models()]
         return [distribution for part in parts for distribution in part]
 
     def _std(self, X: Table) -> Array:
-        stds = [distribution.std() for distribution in self._distributions(X)]
+        stds = [
+            distribution.std() for distribution in self._distributions(self._queries(X))
+        ]
         return like_target(np.column_stack(stds), self._y_ndim)
 
     def _quantiles(self, X: Table, levels: Array) -> Array:
-        distributions = self._distributions(X)
+        distributions = self._distributions(self._queries(X))
         values = np.stack([each.quantiles(levels) for each in distributions], axis=2)
         for k, level in enumerate(np.abs(2 * levels - 1).round(12).tolist()):
             if not all(model.uncertainty.supports(level) for model in self._models()):

@@ -30,7 +30,11 @@ class InputWarp(NamedTuple):
                 logs = np.log1p(above[:, None] / shifts)
                 z = moments(logs, weights).apply(logs)
                 shift[j] = shifts[np.abs(weights @ (z * z * z)).argmin()]
-        return cls(low, shift, moments(cls._bend(X, low, shift), weights))
+        bent = cls._bend(X, low, shift)
+        (mean, scale), top = moments(bent, weights), bent.max(axis=0)
+        # By its own small SD, a rare label would seem far off, and escape shrinkage.
+        is_dummy = ((bent == 0) | (bent == top)).all(axis=0) & (scale > 0)
+        return cls(low, shift, Scaling(mean, np.where(is_dummy, top / 2, scale)))
 
     @staticmethod
     def _bend(X: Array, low: Array, shift: Array) -> Array:

@@ -17,8 +17,8 @@ from sklearn.exceptions import ConvergenceWarning
 from .._core import Array, Table
 from .._core.arguments import COUNT, NON_NEGATIVE
 from .._core.arrays import in_batches, like_target
-from .._core.estimator import SmallSampleEstimator, fit_method
 from .._core.dataset import merge_rows
+from .._core.estimator import SmallSampleEstimator, fit_method
 from .._core.folds import Folds
 from .._core.inputs import check_new_rows
 from .._core.moments import moments

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._blend.blend import Blend, Part
-from .._blend.encoding import Calendar, Encoder, Expansion, OneHot
+from .._blend.encoding import YEAR, Calendar, Encoder, Expansion, OneHot, Rank
 from .._blend.flattening import Flattening
 from .._blend.members.base import Predictor
 from .._blend.members.forest import Forest
@@ -25,7 +25,7 @@ from .._core.threads import blas_threads
 from .._gp.kernels import Kernel, Scaled
 from .._gp.process import Process
 from .._gp.profiles import RBF, Exponential, Linear, Matern, Polynomial
-from .._impute.axes import Axes, Axis
+from .._impute.axes import Axes, Level
 from .._impute.estimator import KPCAImputer
 from .._impute.model import ImputerModel, Recipe
 from .._linear.percent import SymmetricPercentLinear
@@ -42,7 +42,8 @@ from .._model_selection.trial import Scorers
 from .._predictive.warps import InputWarp, TargetWarp
 from .._pursuit.estimator import ProjectionPursuitRegressor
 from .._pursuit.terms import RidgeTerms, importances
-from .._table.schema import Dates, Empty, Kind, Labels, Numbers, Schema
+from .._table.kinds import Dates, Ignored, Kind, Labels, Numbers
+from .._table.schema import Schema
 
 Old = Any  # One of the stand-ins of names.py, or a plain value.
 State = dict[str, Old]
@@ -124,25 +125,45 @@ def _search(state: State) -> None:
     state["_scoring"] = state["scoring"] if is_same else old
 
 
+def _describe(state: State, schema: Schema) -> None:
+    names = state.get("feature_names_in_", range(len(schema.kinds)))
+    state["columns_"] = schema.describe(names)
+
+
 def _imputer(state: State) -> None:
     old, recipe = state.pop("_layout"), Recipe(*state.pop("_recipe"))
-    watched = [Axis(j, name, holds) for j, (name, holds) in old.signatures.items()]
-    state["_axes"] = Axes(*old[:-1], watched)  # type: ignore[call-arg]
+    n, held = state["n_features_in_"], old.signatures
+    is_dated = old.time is not None and held[old.time][1] != "numbers"
+    clock = Dates(zone=0.0) if is_dated else Numbers()
+    axes: dict[int, Kind] = {old.time: clock, old.group: Labels(old.labels.tolist())}
+    schema = Schema([axes.get(j, Numbers()) for j in range(n)])
+    levels = [Level(j, name) for j, (name, _) in held.items() if j >= n]
+    state["_axes"] = Axes(*old[:-1], levels, schema, clock)  # type: ignore[call-arg]
+    _describe(state, schema)
     (X, index), limits, _ = (state.pop(k) for k in ("_training", "_limits", "_audited"))
     state["_model"] = ImputerModel.fit(X, index, limits, recipe, TaskRunner())
 
 
 def _kind(old: Old) -> Kind:
     if not isinstance(old, tuple):
-        return Labels(old)
-    name, is_text = old
-    return {"number": Numbers(is_text), "date": Dates(is_text), "empty": Empty()}[name]  # type: ignore[return-value]
+        return Labels(old.tolist())
+    kinds: dict[str, Kind] = {
+        "number": Numbers(has_levels=old[1]),
+        "date": Dates(zone=0.0),
+        "empty": Ignored("empty"),
+    }
+    return kinds[old[0]]
 
 
 def _encoder(old: Old) -> Encoder:
-    expanded: list[Calendar | OneHot] = [*map(Calendar, old.dates, old.finest)]
+    expanded: list[Calendar | OneHot | Rank] = [
+        Calendar(j, [YEAR] if finest < 100 else [], bool(finest < 7))
+        for j, finest in zip(old.dates, old.finest, strict=True)
+    ]
     for j, encoder in zip(np.flatnonzero(old.labelled), old.one_hot, strict=True):
-        expanded.append(OneHot.of(int(j), encoder, len(encoder.categories_[0])))
+        marks = encoder.transform(encoder.categories_[0][:, None])
+        dummies, references = marks.argmax(axis=1), [0] if marks.shape[1] == 2 else []
+        expanded.append(OneHot(int(j), dummies, marks.mean(axis=0), references))
     expansion = Expansion(~old.labelled, old.flagged, expanded)
     return Encoder(expansion, Scaling(old.mean, old.kept * 1.0), old.training)
 
@@ -184,6 +205,7 @@ def _blend(old: Old, data: Dataset) -> Blend:
 def _automatic(state: State) -> None:
     del state["_validated"]
     state["_schema"] = schema = Schema(list(map(_kind, state.pop("_kinds"))))
+    _describe(state, schema)
     state["_encoder"] = encoder = _encoder(state["_encoder"])
     X, Y, weights = state.pop("_training")
     # The features begin with the columns that are no labels, less the constant ones.

@@ -1,27 +1,59 @@
-"""Tables of mixed types, column by column: numbers, dates and labels."""
+"""Tables of mixed types, column by column, with each distinct cell held once."""
 
-import re
-from collections.abc import Hashable
-from datetime import UTC, timedelta
+from collections.abc import Hashable, Iterable
+from datetime import timedelta
 from numbers import Number
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.utils import check_array
 
 from .._core import Array, Table
-from .._core.cells import refuse_cells, refuse_text
+from .._core.cells import refuse_lazy, row_label, shortened
 
-_QUARTER = re.compile(r"(\d{4})[ -]?Q([1-4])")
+EXACT_INTEGERS = 2**53  # Beyond this, floats no longer tell integers apart.
 
 
 class Column(NamedTuple):
-    """Floats, or else objects with None for a gap."""
+    """Floats; or else distinct objects, None for a gap, and each row's among them."""
 
     name: Hashable
-    values: Array
+    cells: Array
+    codes: Array | None = None
     categorical: bool = False
+    order: list[str] | None = None  # The labels of ordered categories, least first.
+    index: Table = None  # What the user calls the rows.
+
+    @classmethod
+    def of(cls, name: Hashable, values: Table) -> "Column":
+        """Take an array. Durations become days, and every kind of gap None."""
+        values = np.asarray(values)
+        kind = values.dtype.kind
+        if kind == "m":
+            return cls(name, values / np.timedelta64(1, "D"))
+        if kind in "fb" or (kind in "iu" and not _has_huge(values)):
+            return cls(name, values.astype(float, copy=False))
+        rows = (values.astype("datetime64[us]") if kind == "M" else values).tolist()
+        try:
+            known = {cell: code for code, cell in enumerate(dict.fromkeys(rows))}
+        except TypeError as error:
+            raise TypeError(
+                f"X column {name!r}: each argument must be a string, a date or a "
+                f"number ({error})."
+            ) from None
+        codes = np.fromiter(map(known.__getitem__, rows), np.intp, len(rows))
+        return cls(name, _cleaned(known), codes)
+
+    @property
+    def n_rows(self) -> int:
+        """The length of the table."""
+        return len(self.cells if self.codes is None else self.codes)
+
+    @property
+    def values(self) -> Array:
+        """One cell per row."""
+        return self.by_row(self.cells)
 
     @property
     def label(self) -> str:
@@ -31,114 +63,130 @@ class Column(NamedTuple):
     @property
     def holds_dates(self) -> bool:
         """Whether its first value is a date, a time stamp or a period."""
-        first = next((value for value in self.values if value is not None), None)
-        return hasattr(first, "year")
+        return hasattr(next((c for c in self.cells if c is not None), None), "year")
+
+    def by_row(self, readings: Array) -> Array:
+        """Spread something that was worked out for each cell over the rows."""
+        return readings if self.codes is None else readings[self.codes]
+
+    def take(self, rows: Array) -> "Column":
+        """Keep the rows at these positions, and only the cells that they hold."""
+        index = (np.arange(self.n_rows) if self.index is None else self.index)[rows]
+        if self.codes is None:
+            return self._replace(cells=self.cells[rows], index=index)
+        used, codes = np.unique(self.codes[rows] % len(self.cells), return_inverse=True)
+        return self._replace(cells=self.cells[used], codes=codes, index=index)
+
+    def refuse(self, cell: int, problem: str) -> NoReturn:
+        """Raise, naming the first row that holds the cell at this position."""
+        row = int(self.by_row(np.arange(len(self.cells)) == cell).argmax())
+        where, shown = row_label(self.index, row), shortened(self.cells.item(cell))
+        raise ValueError(f"{self.label}, {where}: {shown} {problem}")
 
 
-def clean(values: Table) -> Array:
-    """Return floats, or objects with every kind of missing value as None.
+def _has_huge(integers: Array) -> bool:
+    return bool((np.abs(integers.astype(float)) >= EXACT_INTEGERS).any())
 
-    Durations become days.
-    """
-    values = np.asarray(values)
-    if values.dtype.kind in "fiub":
-        return values.astype(float, copy=False)
-    if values.dtype.kind == "M":
-        values = values.astype("datetime64[us]")
-    if values.dtype.kind == "m":
-        return values / np.timedelta64(1, "D")
-    cells = values.astype(object)
-    for i, cell in enumerate(cells):
-        if not isinstance(cell, str) and str(cell).lower() in ("nan", "nat", "<na>"):
-            cells[i] = None
-        elif isinstance(cell, timedelta):
-            cells[i] = cell.total_seconds() / 86400
-    return cells
+
+def _plain(cell: Table) -> Table:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if isinstance(cell, np.datetime64 | np.timedelta64):
+        cell = cell.astype(f"{cell.dtype.char}8[us]").item()
+    if isinstance(cell, timedelta):
+        return cell.total_seconds() / 86400
+    if hasattr(cell, "year"):
+        return cell if cell == cell else None
+    return None if str(cell).lower() in ("nan", "<na>") else cell
+
+
+def _cleaned(cells: Iterable[Table]) -> Array:
+    return np.fromiter((c if type(c) is str else _plain(c) for c in cells), object)
+
+
+def _from_series(series: "nw.Series[Table]") -> Column:
+    name, dtype, native = series.name, series.dtype, series.to_native()
+    if dtype.is_numeric():
+        values = series.to_numpy()
+        if values.dtype.kind in "iu" or not (dtype.is_integer() and _has_huge(values)):
+            return Column.of(name, values)
+    if nw.dependencies.is_pandas_series(native) and not dtype.is_nested():
+        try:
+            codes, cells = native.factorize()
+        except TypeError:
+            return Column.of(name, native)  # It says which cell is no plain value.
+        column = Column(name, _cleaned([*cells.tolist(), None]), codes)
+        if codes.min() >= 0:
+            column = column._replace(cells=column.cells[:-1])
+    else:
+        column = Column.of(name, np.fromiter(series.to_list(), object))
+    if dtype not in (nw.Categorical, nw.Enum):
+        return column
+    # Of polars' two types, only Enum has an order that the user chose.
+    is_polars = nw.dependencies.is_polars_series(native)
+    is_ordered = dtype == nw.Enum if is_polars else nw.is_ordered_categorical(series)
+    levels = series.cat.get_categories().to_list() if is_ordered else None
+    order = None if levels is None else [as_label(level) for level in levels]
+    return column._replace(categorical=True, order=order)
 
 
 def read_columns(X: Table, min_rows: int = 1) -> list[Column]:
     """Split a DataFrame, array or list of rows into columns."""
+    refuse_lazy(X)
     if not nw.dependencies.is_into_dataframe(X):
-        if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
-            X = np.array(X, dtype=object)  # Or the numbers would turn into text too.
+        if isinstance(X, list | tuple):
+            # As objects, or numbers would turn into text, all as long as the longest.
+            X = np.array(X, dtype=object)
         X = check_array(
             X, dtype=None, ensure_all_finite=False, ensure_min_samples=min_rows
         )
-        return [Column(j, clean(values)) for j, values in enumerate(X.T)]
+        return [_simplest(Column.of(j, values)) for j, values in enumerate(X.T)]
     frame = nw.from_native(X, eager_only=True)
     check_array(np.broadcast_to(0.0, frame.shape), ensure_min_samples=min_rows)
-    columns = []
-    for series in frame.iter_columns():
-        if series.dtype.is_numeric():
-            values = series.to_numpy()
-        else:
-            values = np.fromiter(series.to_list(), object)
-        categorical = series.dtype in (nw.Categorical, nw.Enum)
-        columns.append(Column(series.name, clean(values), categorical))
-    return columns
+    index = nw.maybe_get_index(frame)
+    return [
+        _simplest(_from_series(series))._replace(index=index)
+        for series in frame.iter_columns()
+    ]
 
 
-def as_numbers(column: Column, advice: str = "") -> Array:
-    """Return floats with NaN for a gap. Text, dates and infinity are refused."""
-    try:
-        numbers = column.values.astype(float, copy=False)
-    except (TypeError, ValueError):
-        refuse_text(column.values, column.label, advice)
-        raise
-    refuse_cells(np.isinf(numbers), None, column.label, "infinity is not supported")
-    return numbers
+def is_number(cell: Table) -> bool:
+    """Return whether the cell is a number already, and not the text of one."""
+    return isinstance(cell, Number | np.bool_) and not isinstance(cell, complex)
 
 
-def is_numeric(column: Column) -> bool:
-    """Return whether every value is a number, or the text of one."""
-    try:
-        column.values.astype(float, copy=False)
-    except (TypeError, ValueError):
-        return False
-    return True
+def _simplest(column: Column) -> Column:
+    """Return objects as floats, if that loses nothing."""
+    if column.codes is None or column.categorical:
+        return column
+    for cell in column.cells:
+        is_huge = (
+            isinstance(cell, int | np.integer) and abs(int(cell)) >= EXACT_INTEGERS
+        )
+        if is_huge or not (cell is None or is_number(cell)):
+            return column
+    return Column(column.name, column.by_row(column.cells.astype(float)))
 
 
-def _moment(value: Table) -> Table:
-    if hasattr(value, "to_timestamp"):
-        return value.to_timestamp()
-    if getattr(value, "tzinfo", None):
-        return value.astimezone(UTC).replace(tzinfo=None)
-    if isinstance(value, str) and (match := _QUARTER.fullmatch(value.strip())):
-        return f"{match[1]}-{3 * int(match[2]) - 2:02d}"
-    return value.removesuffix("Z") if isinstance(value, str) else value
-
-
-def as_times(column: Column) -> Array:
-    """Return numbers as they are, and dates or ISO text as days since 1970."""
-    if is_numeric(column):
-        return as_numbers(column)
-    try:
-        moments = np.array([_moment(v) for v in column.values], dtype="datetime64[us]")
-    except ValueError as error:
-        raise ValueError(
-            f"{column.label} cannot be read as times ({error}). Use numbers, dates, "
-            "or text such as '2024-03-31', '2024-03' or '2024Q1'."
-        ) from None
-    return (moments - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+def as_label(cell: Table) -> str:
+    """Return text, with "" for a gap. 1, 1.0 and True are the same label."""
+    if cell is None or cell != cell:
+        return ""
+    return str(int(cell)) if is_number(cell) and cell % 1 == 0 else str(cell)
 
 
 def as_labels(values: Table, name: str = "A label column") -> Array:
-    """Return text, with "" for a gap. 1, 1.0 and True are the same label."""
-
-    def label(value: Table) -> str:
-        if value is None or value != value:
-            return ""
-        is_whole = isinstance(value, Number | np.bool_) and value % 1 == 0  # type: ignore[operator]
-        return str(int(value)) if is_whole else str(value)
-
+    """Return ``as_label`` of each value, as objects."""
     values = np.asarray(values)
     if values.size != len(values):
         raise ValueError(f"{name} needs one label per row, got shape {values.shape}.")
-    values = values.ravel()
-    exact = values if values.dtype.kind in "iu" else clean(values)
-    return np.array([label(value) for value in exact.tolist()], dtype=str)
+    column = Column.of(name, values.ravel())
+    return column.by_row(np.fromiter(map(as_label, column.cells.tolist()), object))
 
 
 def codes(labels: Array, known: Array) -> Array:
-    """Return each label's position among the sorted known ones, or -1."""
-    return np.where(np.isin(labels, known), np.searchsorted(known, labels), -1)
+    """Return each label's position among the known ones, or -1."""
+    positions = {label: code for code, label in enumerate(known.tolist())}
+    return np.array([positions.get(label, -1) for label in labels.tolist()])

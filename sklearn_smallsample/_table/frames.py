@@ -6,7 +6,7 @@ from numbers import Integral
 import narwhals.stable.v2 as nw
 
 from .._core import Array, Table
-from .columns import Column, clean
+from .columns import Column
 
 
 def with_index(X: Table, columns: list[Column]) -> list[Column]:
@@ -14,7 +14,7 @@ def with_index(X: Table, columns: list[Column]) -> list[Column]:
     if not nw.dependencies.is_pandas_dataframe(X):
         return columns
     levels = [X.index.get_level_values(i) for i in range(X.index.nlevels)]
-    return columns + [Column(level.name, clean(level)) for level in levels]
+    return columns + [Column.of(level.name, level) for level in levels]
 
 
 def find_column(

@@ -8,7 +8,8 @@ import numpy as np
 
 from .._core import Array, Table
 from .._core.cells import refuse_cells
-from .columns import Column, as_labels, as_times, clean
+from .columns import Column, as_labels
+from .schema import time_kind
 
 _ISO_START = re.compile(r"[12]\d{3}(-\d\d\b|[ -]?Q[1-4])")
 
@@ -37,5 +38,6 @@ def index_times(X: Table) -> Array | None:
             values = X.index.get_level_values(level)
             if hasattr(values[0], "year") or _ISO_START.match(str(values[0])):
                 with suppress(ValueError):  # Such as for a last row named "total".
-                    return as_times(Column(values.name, clean(values)))
+                    column = Column.of(values.name, values)
+                    return time_kind(column).read(column)
     return None

@@ -216,7 +216,7 @@ def test_indicator_and_progress(tables, capsys):
     [
         ({}, "'region' holds text, such as 'n'"),
         ({"group": "state"}, "group='state'"),
-        ({"time": "region"}, "'region' cannot be read as times"),
+        ({"time": "region"}, "'region', row 0: 'n' is no date"),
         ({"group": "region", "min_value": 5, "max_value": 1}, "min_value"),
         ({"group": "region", "max_value": [1, 2]}, "each of 6 columns"),
     ],
@@ -248,7 +248,7 @@ def test_index_must_keep_its_meaning(tables):
     imputer = KPCAImputer().fit(frame)
     with pytest.raises(ValueError, match="index level 'year'"):
         imputer.transform(frame.reset_index(drop=True))
-    with pytest.raises(ValueError, match="held numbers"):
+    with pytest.raises(ValueError, match="is no number"):
         imputer.transform(
             frame.set_axis(pd.date_range("1990", periods=24, name="year"))
         )

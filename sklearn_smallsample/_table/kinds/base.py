@@ -1,0 +1,54 @@
+"""What every kind of column offers, and what numbers and dates have in common."""
+
+import unicodedata
+from typing import Protocol
+
+import numpy as np
+
+from ..._core import Array, Table
+from ..columns import Column
+
+_GAP_MARKS = {
+    *("", "-", "--", "---", "–", "—", "——", "−", ".", "..", "...", "?", "/", ":"),
+    *("na", "n/a", "n.a.", "n.a", "nan", "nat", "null", "<na>", "missing", "#n/a"),
+    *("#div/0!", "#value!", "#ref!", "#num!", "#null!", "缺失"),
+}
+_LONGEST = 64  # No number or date is written with more characters.
+MANY = 10  # More distinct values than this are seldom the levels of a factor.
+KEEP_AS_LABELS = "or make the column categorical."
+
+
+class Kind(Protocol):
+    """A way to read a column."""
+
+    @classmethod
+    def detect(cls, column: Column, weights: Array) -> "Kind | None":
+        """Return how to read the column, or None if it is of another kind."""
+
+    @property
+    def description(self) -> str:
+        """What ``columns_`` says."""
+
+    def read(self, column: Column) -> Array:
+        """Return one number per row, NaN for a gap, or refuse a cell."""
+
+
+def tidied(cell: Table) -> Table:
+    """Return text without its padding and full-width forms, and None for a gap."""
+    if not isinstance(cell, str):
+        return cell
+    text = unicodedata.normalize("NFKC", cell.strip()[: _LONGEST + 1])
+    # In lower case, "none" is more often a dose than a gap.
+    return None if text == "None" or text.lower() in _GAP_MARKS else text
+
+
+def are_many(count: int, column: Column) -> bool:
+    """Return whether so many distinct cells are measurements rather than levels."""
+    return count > min(MANY, max(2, column.n_rows / 2))
+
+
+def prevails(fits: list[bool], column: Column) -> bool:
+    """Return whether the cells that do not fit a kind, if any, are mistakes."""
+    count = np.count_nonzero(fits)
+    is_most = count > len(fits) / 2 and are_many(int(count), column)
+    return bool(count and (count == len(fits) or is_most))

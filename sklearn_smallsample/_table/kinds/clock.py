@@ -1,0 +1,56 @@
+"""Times of day without a date, and durations that are written like them."""
+
+import re
+from datetime import time
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._core import Array, Table
+from ..._core.records import stored
+from ..columns import Column
+from .base import KEEP_AS_LABELS, prevails, tidied
+
+_CLOCK = re.compile(
+    r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?",
+    re.IGNORECASE,
+)
+
+
+def _days(cell: Table) -> float | None:
+    match = isinstance(cell, str | time) and _CLOCK.fullmatch(str(cell))
+    if not match:
+        return None
+    days, hours, minutes, seconds = (float(part or 0) for part in match.groups()[:4])
+    if match[5]:
+        hours = hours % 12 + 12 * (match[5].lower() == "pm")
+    return days + (hours + minutes / 60 + seconds / 3600) / 24
+
+
+@stored("column.clock")
+class Clock(NamedTuple):
+    """Hours and minutes, as a part of a day."""
+
+    @classmethod
+    def detect(cls, column: Column, weights: Array) -> "Clock | None":
+        """Take a column of which nearly all reads so."""
+        if column.categorical or column.codes is None:
+            return None
+        cells = [cell for cell in map(tidied, column.cells) if cell is not None]
+        fits = [_days(cell) is not None for cell in cells]
+        return cls() if prevails(fits, column) else None
+
+    @property
+    def description(self) -> str:
+        return "time"
+
+    def read(self, column: Column) -> Array:
+        days = np.full(len(column.cells), np.nan)
+        for k, cell in enumerate(map(tidied, column.cells.tolist())):
+            if cell is not None and cell == cell:
+                if (found := _days(cell)) is None:
+                    column.refuse(
+                        k, f"is no time such as '13:45'. Correct it, {KEEP_AS_LABELS}"
+                    )
+                days[k] = found
+        return column.by_row(days)
