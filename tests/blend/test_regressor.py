@@ -104,7 +104,7 @@ def test_columns_that_change_between_folds(data):
 
 def test_formatted_numbers_are_not_dropped_in_silence(data):
     frame = pd.DataFrame({"income": [f"{1000 * v:,.0f}" for v in data[1]]})
-    with pytest.raises(ValueError, match="'income', row 0.*ambiguous"):
+    with pytest.raises(ValueError, match=r"'income', row 0.*ambiguous"):
         SmallSampleRegressor().fit(frame, data[1])
 
 

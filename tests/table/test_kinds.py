@@ -84,6 +84,7 @@ def test_numbers_in_any_form(form, rng):
         (["12,34,567", "1,000"], [1234567, 1000]),
         (["$1,340", "$2,000"], [1340, 2000]),
         (["1 day", "2 days", "0"], [1, 2, 0]),
+        ([" TRUE", "False"], [1, 0]),
         ([1.5, "2,5", True], [1.5, 2.5, 1]),
         (["06:00", "6:00 PM", time(12)], [0.25, 0.75, 0.5]),
     ],
@@ -246,7 +247,9 @@ def test_huge_integers_stay_apart():
 def test_spellings():
     sexes = ["Male"] * 8 + ["Female"] * 8 + ["male", " Female "]
     assert_array_equal(read(sexes)[-3:], [0, 1, 0])
-    assert_array_equal(read(sexes, ["MALE ", "other", ""]), [1, -1, NAN])
+    assert_array_equal(
+        read(sexes, ["MALE ", "\uff2dale", "other", ""]), [1, 1, -1, NAN]
+    )
     genotypes = ["AA"] * 30 + ["Aa"] * 6 + ["aa"]
     assert_array_equal(read(genotypes, ["AA", "Aa", "aa ", "aA"]), [0, 1, 2, -1])
     assert_array_equal(read(["mW", "MW"] * 4, ["MW", "mW"]), [0, 1])

@@ -21,10 +21,15 @@ def _trimmed(label: str) -> str:
     return unicodedata.normalize("NFC", label.strip())
 
 
+def _folded(label: str) -> str:
+    """Return a label without its case, its full-width forms and its doubled spaces."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+
+
 def _by_case(labels: Iterable[str]) -> dict[str, list[str]]:
     spellings = defaultdict(list)
     for label in labels:
-        spellings[_trimmed(label).casefold()].append(label)
+        spellings[_folded(label)].append(label)
     return spellings
 
 
@@ -64,7 +69,7 @@ class Labels(NamedTuple):
         spellings = _by_case(self.labels) if len(strangers) else {}
         for k in strangers:
             label = _trimmed(cells[k])
-            alike = [label] if label in known else spellings.get(label.casefold(), [])
+            alike = [label] if label in known else spellings.get(_folded(label), [])
             if len(alike) == 1:
                 codes[k] = known[alike[0]]
             elif not label:

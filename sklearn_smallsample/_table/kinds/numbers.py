@@ -75,6 +75,8 @@ def _unit(text: str) -> str:
 def _split(cell: Table) -> _Written | None:
     if not isinstance(cell, str):
         return _Written(float(cell)) if is_number(cell) else None
+    if cell.lower() in ("false", "true"):
+        return _Written(cell.lower() == "true")
     if _INFINITY.fullmatch(cell):
         return _Written(np.inf)
     text = cell.translate(_SIGNS)
