@@ -12,9 +12,10 @@ from .._core.arrays import in_batches
 from .._core.cells import refuse_cells, refuse_text
 from .._core.moments import observed_moments
 from .._core.records import stored
-from .._table.columns import Column, as_labels, codes
+from .._table.columns import Column
 from .._table.frames import find_column, with_index
-from .._table.kinds import Clock, Dates, Ignored, Kind, Labels, Numbers
+from .._table.kinds import UNSEEN, Clock, Dates, Ignored, Kind, Labels, Numbers
+from .._table.kinds.base import tidied
 from .._table.schema import Schema, kind_of, time_kind
 
 _TIME_NAME = re.compile(
@@ -43,9 +44,10 @@ def _kind(column: Column, is_sole: bool) -> Kind:
     kind = kind_of(
         column._replace(categorical=False), np.ones(column.n_rows), not is_sole
     )
-    if isinstance(kind, Numbers):
+    if isinstance(kind, Numbers | Clock):
         return kind._replace(has_levels=False)  # Or a fill would replace an odd cell.
-    return Numbers() if kind == Ignored("empty") else kind
+    is_empty = kind == Ignored("empty") or all(tidied(c) is None for c in column.cells)
+    return Numbers() if is_empty else kind
 
 
 def _detect_time(candidates: list[Column], schema: Schema, labels: Array) -> int | None:
@@ -95,7 +97,7 @@ class Axes(NamedTuple):
     indicators: list[int]
     origin: float
     step: float
-    labels: Array
+    groups: Labels
     levels: list[Level]
     schema: Schema
     clock: Dates | Numbers  # How the time is read.
@@ -107,14 +109,17 @@ class Axes(NamedTuple):
         """Return the axes of a training table, and the name of its time axis."""
         time = group = name = None
         candidates, n = with_index(X, columns), len(columns)
-        labels, origin, step = np.full(columns[0].n_rows, "", object), 0.0, np.inf
+        labels, origin, step = np.zeros(columns[0].n_rows), 0.0, np.inf
+        known = Labels([""])
         if group_key is not None:
             group = find_column(group_key, candidates, n, "group")
-            labels = as_labels(candidates[group].values)
-            refuse_cells(labels == "", X, candidates[group].label, "a row has no group")
-        known = np.unique(labels)
+            axis = candidates[group]._replace(order=None)
+            known = Labels.detect(axis, np.ones(axis.n_rows))
+            labels = known.read(axis)
+            is_blank = np.array(known.labels, object)[labels.astype(int)] == ""
+            refuse_cells(is_blank, X, axis.label, "a row has no group")
         kinds = [
-            Labels(known.tolist()) if j == group else _kind(column, n == 1)
+            known if j == group else _kind(column, n == 1)
             for j, column in enumerate(columns)
         ]
         if detects := time_key == "auto":
@@ -163,7 +168,8 @@ class Axes(NamedTuple):
             times = self.clock.read(candidates[self.time])
             index[:, 0] = (times - self.origin) / self.step
         if self.group is not None:
-            index[:, 1] = codes(as_labels(candidates[self.group].values), self.labels)
+            codes = self.groups.read(candidates[self.group])
+            index[:, 1] = np.nan_to_num(codes, nan=UNSEEN)
         return values, index
 
     def with_times(self, columns: list[Column], index: Array) -> list[Column]:

@@ -11,7 +11,8 @@ from .._core import Array, Estimator, Table
 from .._table.columns import Column, as_labels, read_columns
 from .._table.frames import find_column, with_index
 from .._table.kinds import Dates
-from .._table.schema import kind_of, time_kind
+from .._table.kinds.base import tidied
+from .._table.schema import time_kind
 from .canvas import Canvas, Display, expect, literal
 
 _MAX_PANELS = 6
@@ -28,11 +29,12 @@ def _time_position(name: Hashable, candidates: list[Column], n: int) -> int | No
 
 def _numbers(table: Table, positions: list[int]) -> Array:
     columns = read_columns(table)
-    own = [columns[j]._replace(name=0, categorical=False) for j in positions]
-    ones = np.ones(columns[0].n_rows)
-    return np.column_stack(
-        [c.cells if c.codes is None else kind_of(c, ones).read(c) for c in own]
-    )
+    return np.column_stack([columns[j].values for j in positions])
+
+
+def _gaps(column: Column) -> Array:
+    cells = map(tidied, column.cells.tolist())
+    return column.by_row(np.array([cell is None or cell != cell for cell in cells]))
 
 
 @dataclass(eq=False, repr=False)
@@ -87,7 +89,7 @@ class ImputationDisplay(Display):
             for j, reading in enumerate(imputer.columns_.values())
             if j not in (time, region) and not reading.startswith("ignored")
         ]
-        gaps = np.isnan(_numbers(X, indicators))
+        gaps = np.column_stack([_gaps(given[j]) for j in indicators])
         rows, suffix = np.arange(len(gaps)), ""
         if region is not None:
             labels = as_labels(candidates[region].values)

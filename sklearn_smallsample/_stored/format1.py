@@ -135,10 +135,11 @@ def _imputer(state: State) -> None:
     n, held = state["n_features_in_"], old.signatures
     is_dated = old.time is not None and held[old.time][1] != "numbers"
     clock = Dates(zone=0.0) if is_dated else Numbers()
-    axes: dict[int, Kind] = {old.time: clock, old.group: Labels(old.labels.tolist())}
+    groups = Labels(old.labels.tolist())
+    axes: dict[int, Kind] = {old.time: clock, old.group: groups}
     schema = Schema([axes.get(j, Numbers()) for j in range(n)])
     levels = [Level(j, name) for j, (name, _) in held.items() if j >= n]
-    state["_axes"] = Axes(*old[:-1], levels, schema, clock)  # type: ignore[call-arg]
+    state["_axes"] = Axes(*old[:-2], groups, levels, schema, clock)  # type: ignore[call-arg]
     _describe(state, schema)
     (X, index), limits, _ = (state.pop(k) for k in ("_training", "_limits", "_audited"))
     state["_model"] = ImputerModel.fit(X, index, limits, recipe, TaskRunner())

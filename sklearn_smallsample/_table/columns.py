@@ -124,6 +124,8 @@ def _from_series(series: "nw.Series[Table]") -> Column:
         column = Column.of(name, np.fromiter(series.to_list(), object))
     if dtype not in (nw.Categorical, nw.Enum):
         return column
+    if hasattr(getattr(native, "dtype", None), "pyarrow_dtype"):
+        series = nw.from_native(native.array.__arrow_array__(), series_only=True)
     # Of polars' two types, only Enum has an order that the user chose.
     is_polars = nw.dependencies.is_polars_series(native)
     is_ordered = dtype == nw.Enum if is_polars else nw.is_ordered_categorical(series)
@@ -184,9 +186,3 @@ def as_labels(values: Table, name: str = "A label column") -> Array:
         raise ValueError(f"{name} needs one label per row, got shape {values.shape}.")
     column = Column.of(name, values.ravel())
     return column.by_row(np.fromiter(map(as_label, column.cells.tolist()), object))
-
-
-def codes(labels: Array, known: Array) -> Array:
-    """Return each label's position among the known ones, or -1."""
-    positions = {label: code for code, label in enumerate(known.tolist())}
-    return np.array([positions.get(label, -1) for label in labels.tolist()])

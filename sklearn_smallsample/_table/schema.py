@@ -54,5 +54,6 @@ def time_kind(column: Column) -> Dates | Numbers:
     """Return how to read a time axis. It is in UTC, which has no summer time."""
     column, ones = column._replace(categorical=False), np.ones(column.n_rows)
     if dates := Dates.detect(column, ones):
-        return dates._replace(zone=0.0)
-    return Numbers.detect(column, ones) or Dates(zone=0.0)
+        return Dates(dates.format, zone=0.0)
+    numbers = Numbers.detect(column, ones)
+    return numbers._replace(has_levels=False) if numbers else Dates(zone=0.0)

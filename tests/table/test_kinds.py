@@ -84,6 +84,9 @@ def test_numbers_in_any_form(form, rng):
         (["12,34,567", "1,000"], [1234567, 1000]),
         (["$1,340", "$2,000"], [1340, 2000]),
         (["1 day", "2 days", "0"], [1, 2, 0]),
+        (["1 yr", "2 yrs"], [1, 2]),
+        (["1 inch", "2 inches"], [1, 2]),
+        (["1970-01-01T06", "1970-01-01 12:00:00+00", "1970-W02"], [0.25, 0.5, 4]),
         ([" TRUE", "False"], [1, 0]),
         ([1.5, "2,5", True], [1.5, 2.5, 1]),
         (["06:00", "6:00 PM", time(12)], [0.25, 0.75, 0.5]),
@@ -121,6 +124,7 @@ def test_dates_in_any_form(form, rng):
         ["Jan-21", "Apr-21"],
         ["January 2021", "April 2021"],
         ["2021Q1", "2021-Q2"],
+        ["2021M01", "2021M04"],
         ["Q1 2021", "2Q2021"],
         ["2021年1月", "二〇二一年四月"],
         ["2021年第一季度", "2021年2季度"],
@@ -161,6 +165,9 @@ DATED = [f"2021-03-{k}" for k in range(10, 30)]
         (["13/02/2005", "14/02/2005", "15/02/2005", "02/13/2005"], "row 3.*no date"),
         (["05-Mar-71", "05-Mar-55"], "row 1.*century"),
         (["5 kg", "6 kg", "500 g"], "row 2: '500 g' has another unit.*one unit"),
+        (["1:02:10", "59:30"], "row 1: '59:30' is ambiguous"),
+        ([f"{v} ± 0.3" for v in MEASURED], "row 0.*looks like a number"),
+        ([*MEASURED, "10³"], "row 20: '10³' is no number"),
         (["5%", "6%", "0.5"], "row 2.*another unit"),
         (["1.5", "2.5", "3,5"], "row 2: '3,5'.*decimal mark"),
         ([*MEASURED, "<0.1"], "row 20: '<0.1' is no number"),
@@ -211,6 +218,9 @@ ROWS = np.arange(30)
         *[(name, ROWS, "number") for name in ("dose", "NO", "acid", "price index", 0)],
         ("Unnamed: 0", 1990 + ROWS, "number"),
         ("Unnamed: 0", DATED, "date"),
+        ("Index", 100 + 3 * ROWS, "number"),
+        ("obs", np.where(ROWS == 3, NAN, ROWS), "number"),
+        ("x", ["5-", "5", "4", "4-"] * 5, "label"),
         ("id", ROWS // 2, "number"),
         ("id", ROWS / 7, "number"),
         ("id", pd.Categorical(ROWS), "label"),
@@ -242,6 +252,31 @@ def test_a_sole_column_is_kept():
 def test_huge_integers_stay_apart():
     cells = pd.array([2**60, 2**60 + 1, None] * 2, "Int64")
     assert_array_equal(read(cells), [1, 2, 0] * 2)
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ("1", "2", "5+"),
+        ("8GB", "16GB", "1TB"),
+        ("8:00", "12:00", "overnight"),
+        (*DATED[:2], "unknown"),
+    ],
+)
+def test_a_rare_level_that_a_fold_lacks(levels):
+    assert taken_for(levels * 5) == "label"
+    assert_array_equal(np.isnan(read(levels[:2] * 5, levels)), [False, False, True])
+
+
+def test_labels_that_a_later_file_types_as_numbers():
+    assert_array_equal(read(["01", "02", "X"] * 3, [2, 1, 3]), [1, 0, -1])
+    assert_array_equal(read(["False", "True", "unknown"] * 3, [True, False]), [1, 0])
+
+
+def test_arrow_categories_in_pandas():
+    X = pd.DataFrame({"x": pd.Categorical(["a", "b"], ["b", "a"], ordered=True)})
+    X = pa.table(X).to_pandas(types_mapper=pd.ArrowDtype)
+    assert_array_equal(learn(X).read(read_columns(X)), [[1], [0]])
 
 
 def test_spellings():

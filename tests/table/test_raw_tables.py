@@ -11,6 +11,7 @@ from sklearn.metrics import r2_score, root_mean_squared_error
 
 from sklearn_smallsample import LSSVR, KPCAImputer, SmallSampleRegressor
 from sklearn_smallsample._blend.filling import Filler
+from sklearn_smallsample._predictive.warps import InputWarp
 
 from ..predictive.measures import covered, table, width
 
@@ -180,3 +181,16 @@ def test_the_imputer_reads_as_the_regressor_does(rng):
     assert_allclose(filled["sales"], expected["sales"])
     for name in "id", "month", "note":
         assert_series_equal(filled[name], written[name])
+
+
+def test_the_imputers_groups_are_labels(rng):
+    X = pd.DataFrame({"g": ["A", "B"] * 10, "v": np.tile([0, 10], 10) + rng.random(20)})
+    imputer = KPCAImputer(group="g", time=None).fit(X)
+    filled = imputer.transform(pd.DataFrame({"g": ["B", "B ", "b"], "v": np.nan}))
+    assert_allclose(filled[:, 1].astype(float), 10.5, atol=0.5)
+
+
+def test_a_rare_dummy_has_the_scale_of_a_common_one():
+    X = np.c_[np.arange(40) < 1, np.arange(40) < 20] * 1.0
+    steps = np.ptp(InputWarp.of(X, np.ones(40), False).apply(X), axis=0)
+    assert_allclose(steps, [2, 2])

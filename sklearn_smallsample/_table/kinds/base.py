@@ -1,5 +1,6 @@
 """What every kind of column offers, and what numbers and dates have in common."""
 
+import re
 import unicodedata
 from typing import Protocol
 
@@ -14,7 +15,8 @@ _GAP_MARKS = {
     *("#div/0!", "#value!", "#ref!", "#num!", "#null!", "缺失"),
 }
 _LONGEST = 64  # No number or date is written with more characters.
-MANY = 10  # More distinct values than this are seldom the levels of a factor.
+_MANY = 10  # More distinct values than this are seldom the levels of a factor.
+_RAISED = re.compile(r"(?<=\d)(?=[¹²³⁰-⁻])")  # Or 10³ would be normalised to 103.
 KEEP_AS_LABELS = "or make the column categorical."
 
 
@@ -37,14 +39,29 @@ def tidied(cell: Table) -> Table:
     """Return text without its padding and full-width forms, and None for a gap."""
     if not isinstance(cell, str):
         return cell
-    text = unicodedata.normalize("NFKC", cell.strip()[: _LONGEST + 1])
+    if not (text := cell.strip()[: _LONGEST + 1]).isascii():
+        text = unicodedata.normalize("NFKC", _RAISED.sub("^", text))
     # In lower case, "none" is more often a dose than a gap.
     return None if text == "None" or text.lower() in _GAP_MARKS else text
 
 
 def are_many(count: int, column: Column) -> bool:
     """Return whether so many distinct cells are measurements rather than levels."""
-    return count > min(MANY, max(2, column.n_rows / 2))
+    return count > min(_MANY, max(2, column.n_rows / 2))
+
+
+def has_levels(column: Column) -> bool:
+    """Return whether the column is text that one more word would have made labels.
+
+    A training fold may lack that word, such as a rare "5+" after 1 to 4.
+    """
+    is_text = any(isinstance(cell, str) for cell in column.cells[:_MANY])
+    return is_text and len(column.cells) <= min(_MANY, column.n_rows / 2)
+
+
+def is_word(cell: Table) -> bool:
+    """Return whether the cell is text without a digit."""
+    return isinstance(cell, str) and not any(map(str.isnumeric, cell))
 
 
 def prevails(fits: list[bool], column: Column) -> bool:

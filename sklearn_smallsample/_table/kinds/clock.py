@@ -9,7 +9,7 @@ import numpy as np
 from ..._core import Array, Table
 from ..._core.records import stored
 from ..columns import Column
-from .base import KEEP_AS_LABELS, prevails, tidied
+from .base import KEEP_AS_LABELS, has_levels, is_word, prevails, tidied
 
 _CLOCK = re.compile(
     r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?",
@@ -31,6 +31,8 @@ def _days(cell: Table) -> float | None:
 class Clock(NamedTuple):
     """Hours and minutes, as a part of a day."""
 
+    has_levels: bool = False  # Then a new word is a gap.
+
     @classmethod
     def detect(cls, column: Column, weights: Array) -> "Clock | None":
         """Take a column of which nearly all reads so."""
@@ -38,7 +40,13 @@ class Clock(NamedTuple):
             return None
         cells = [cell for cell in map(tidied, column.cells) if cell is not None]
         fits = [_days(cell) is not None for cell in cells]
-        return cls() if prevails(fits, column) else None
+        if not prevails(fits, column):
+            return None
+        if any(str(cell).count(":") == 2 for cell in cells):
+            for k, cell in enumerate(map(tidied, column.cells)):
+                if str(cell).count(":") == 1 and (_days(cell) or 0) > 1:
+                    column.refuse(k, "is ambiguous: hours or minutes? Write h:mm:ss.")
+        return cls(has_levels(column) and all(fits))
 
     @property
     def description(self) -> str:
@@ -47,7 +55,8 @@ class Clock(NamedTuple):
     def read(self, column: Column) -> Array:
         days = np.full(len(column.cells), np.nan)
         for k, cell in enumerate(map(tidied, column.cells.tolist())):
-            if cell is not None and cell == cell:
+            is_new_level = self.has_levels and is_word(cell)
+            if cell is not None and cell == cell and not is_new_level:
                 if (found := _days(cell)) is None:
                     column.refuse(
                         k, f"is no time such as '13:45'. Correct it, {KEEP_AS_LABELS}"

@@ -6,11 +6,12 @@ from datetime import datetime
 from typing import NamedTuple
 
 FISCAL = "fiscal year"
-# In a shape, Y has four digits, n one or two, and D eight; b is a month's name, q marks
-# a quarter, f a fiscal year, and c the Chinese order. Formats are those of strptime.
+# In a shape, Y has four digits, n one or two, and D eight; b is a month's name; m, q
+# and f mark a month, a quarter and a fiscal year; c is the Chinese order. Formats are
+# those of strptime.
 _FORMATS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("Ynn", "Ybn", "cYnn"), ("%Y %m %d",)),
-    **dict.fromkeys(("Yb", "cYn", "Yqn", "Ynq", "cYnq"), ("%Y %m",)),
+    **dict.fromkeys(("Yb", "cYn", "Ymn", "Yqn", "Ynq", "cYnq"), ("%Y %m",)),
     **dict.fromkeys(("bY", "nY", "qnY", "nqY"), ("%m %Y",)),
     **dict.fromkeys(("bn", "qnn", "nqn"), ("%m %y",)),
     **dict.fromkeys(("YY", "fYn", "fYY", "Ynf", "YYf"), (FISCAL,)),
@@ -35,7 +36,15 @@ _MONTH_NUMBERS = {
     for number, name in enumerate(_MONTHS, 1)
     for length in (3, 4, None)
 }
-_MARKS = {"q": "q", "季度": "q", "fy": "f", "财年": "f", "年度": "f", "年": "c"}
+_MARKS = {
+    "m": "m",
+    "q": "q",
+    "季度": "q",
+    "fy": "f",
+    "财年": "f",
+    "年度": "f",
+    "年": "c",
+}
 _TOKEN = re.compile(r"\d+|[a-z]+|季度|财年|年度|星期.|周.|\S")
 _FILLER = re.compile(
     r"[-–/.,'()月日号第]|st|nd|rd|th|of|星期.|周."

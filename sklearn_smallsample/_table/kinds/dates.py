@@ -1,6 +1,8 @@
 """Dates and time stamps, as days since 1970 on the column's own clock."""
 
+import re
 from collections import Counter
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -10,10 +12,11 @@ import numpy as np
 from ..._core import Array, Table
 from ..._core.records import stored
 from ..columns import Column, as_label
-from .base import KEEP_AS_LABELS, prevails, tidied
+from .base import KEEP_AS_LABELS, has_levels, is_word, prevails, tidied
 from .date_text import FISCAL, DateText, split_date
 
 _EPOCH, _DAY = datetime(1970, 1, 1), timedelta(1)
+_ISO = re.compile(r"\d{4}-(\d\d-|W)\d\d")
 _COMPACT = 19000101, 21001231  # Integers between these may be dates.
 _DOUBTFUL = 2050  # From here on, a year of two digits may as well be a century earlier.
 _CONVERT = "Convert the column, as with pandas.to_datetime(column, format=...)."
@@ -25,7 +28,10 @@ def _written(cell: Table) -> datetime | DateText | None:
         cell = cell.to_timestamp()
     if hasattr(cell, "year"):
         return cell if isinstance(cell, datetime) else datetime(*cell.timetuple()[:3])
-    return split_date(as_label(cell))
+    if _ISO.match(text := as_label(cell)):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+    return split_date(text)
 
 
 def _cells(column: Column) -> dict[int, datetime | DateText | None]:
@@ -72,6 +78,7 @@ class Dates(NamedTuple):
 
     format: str = ""
     zone: Zone = None
+    has_levels: bool = False  # Then a new word is a gap.
 
     @classmethod
     def detect(cls, column: Column, weights: Array) -> "Dates | None":
@@ -91,8 +98,8 @@ class Dates(NamedTuple):
         is_compact = any(text.shape == "D" for text in texts)
         if not prevails(fits, column) or (is_compact and not all(fits)):
             return None
-        settled = _settle(texts)
-        return cls(settled, _zone([each.pop() for each in moments if each]))
+        zone = _zone([each.pop() for each in moments if each])
+        return cls(_settle(texts), zone, has_levels(column) and all(fits))
 
     @property
     def description(self) -> str:
@@ -108,6 +115,8 @@ class Dates(NamedTuple):
     def read(self, column: Column) -> Array:
         days = np.full(len(column.cells), np.nan)
         for k, cell in _cells(column).items():
+            if self.has_levels and is_word(column.cells[k]):
+                continue
             if not (moments := _moments(cell, self.format)):
                 column.refuse(
                     k,

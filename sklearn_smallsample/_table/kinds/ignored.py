@@ -20,11 +20,15 @@ _ID_NAME = re.compile(
     r"|(s|sl|sr|row|obs|serial|sample|record|case)[ _.]*(id|no\.?|nr\.?|#|num|number))"
     r"|[Nn]o|.*[a-z]I[Dd]|.*编号"
 )
+_WEAK_NAMES = ("index", "obs")  # They also name prices and readings.
 _YEARS = 1800, 2100
 _TINY = 20  # In a table of fewer rows, labels may all differ and still recur later.
 _SINGLE = 0.9  # From this share of rows with a label of their own, those are IDs.
 _WORDS = 4  # From this many on, a typical cell is free text.
-_FORMATTED = re.compile(r"[-+(]?\d+([-+\s,./:']+\d+)+[)%]?")
+_FORMATTED = re.compile(
+    r"[-+(]?\d+([-+\s,./:']+\d+)+[)%]?"
+    r"|\D{0,8}[\d/ -]*\d[.,:]\d.{0,20}|\d\d?-[A-Z][a-z]{2}"
+)
 
 
 def _texts(column: Column) -> list[str]:
@@ -52,8 +56,8 @@ class Ignored(NamedTuple):
         is_saved = _SAVED_INDEX.fullmatch(name)
         if column.categorical or not (is_saved or _ID_NAME.fullmatch(name)):
             return None
-        texts = _texts(column)
-        if len(set(texts)) < len(texts):
+        texts, is_weak = _texts(column), name.lower() in _WEAK_NAMES
+        if len(set(texts)) < len(texts) or (is_weak and len(texts) < column.n_rows):
             return None
         if not all(text.removesuffix(".").isdecimal() for text in texts):
             # A saved index may hold dates or measurements, which other kinds read.
@@ -61,7 +65,12 @@ class Ignored(NamedTuple):
             has_letters = any(map(str.isalpha, "".join(texts)))
             is_named = "id" in name.lower()
             return cls("ID") if is_code and (has_letters or is_named) else None
-        are_years = all(_YEARS[0] <= float(text) <= _YEARS[1] for text in texts)
+        numbers = np.array(texts, dtype=float)
+        if not texts or (
+            is_weak and name != "index" and np.ptp(numbers) > 2 * len(texts)
+        ):
+            return None
+        are_years = _YEARS[0] <= numbers.min() <= numbers.max() <= _YEARS[1]
         return None if is_saved and are_years else cls("row number")
 
     @property
@@ -82,7 +91,7 @@ class Unique:
             return None
         cells = [as_label(tidied(cell)) for cell in column.cells]
         formatted = [k for k, cell in enumerate(cells) if _FORMATTED.fullmatch(cell)]
-        if len(formatted) > column.n_rows / 2 and are_many(len(formatted), column):
+        if len(formatted) > column.n_rows / 3 and are_many(len(formatted), column):
             column.refuse(
                 formatted[0],
                 "looks like a number or a date, in a form that is ambiguous or not "

@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._core import Array
 from ..._core.records import stored
-from ..columns import Column, as_label
+from ..columns import EXACT_INTEGERS, Column, as_label, is_number
 
 UNSEEN = -1.0
 _RARE = 0.25  # A spelling up to this share of another's rows is a slip of that one.
@@ -24,6 +25,12 @@ def _trimmed(label: str) -> str:
 def _folded(label: str) -> str:
     """Return a label without its case, its full-width forms and its doubled spaces."""
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+
+
+def _number(label: str) -> float | None:
+    with suppress(ValueError):
+        return float(label)
+    return {"false": 0.0, "true": 1.0}.get(label.lower())
 
 
 def _by_case(labels: Iterable[str]) -> dict[str, list[str]]:
@@ -70,6 +77,9 @@ class Labels(NamedTuple):
         for k in strangers:
             label = _trimmed(cells[k])
             alike = [label] if label in known else spellings.get(_folded(label), [])
+            if is_number(cell := column.cells[k]) and abs(cell) < EXACT_INTEGERS:
+                # Without its words, a later file's "01" or "True" is typed as a number.
+                alike = [each for each in self.labels if _number(each) == cell]
             if len(alike) == 1:
                 codes[k] = known[alike[0]]
             elif not label:

@@ -10,7 +10,7 @@ import numpy as np
 from ..._core import Array, Table
 from ..._core.records import stored
 from ..columns import EXACT_INTEGERS, Column, is_number
-from .base import KEEP_AS_LABELS, MANY, are_many, prevails, tidied
+from .base import KEEP_AS_LABELS, are_many, has_levels, prevails, tidied
 
 _SIGNS = str.maketrans("−–—‐‑’`", "-----''")
 _CURRENCY = (
@@ -40,6 +40,7 @@ _UNITS = re.compile(
 _MOST_UNITS = 4  # With more endings than this, the cells are codes.
 # Such as "c168". An O or an l before digits is a slip of the finger.
 _CODE = re.compile(r"(?![OolI]\d)[A-Za-z]{1,3}\d\d+")
+_PLURAL = re.compile(r"(?<=[a-z]{2})((?<=ch)e)?s$")
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 
 
@@ -67,8 +68,7 @@ class _Written(NamedTuple):
 
 def _unit(text: str) -> str:
     """Ignore case and a plural, except where they tell milli from mega or a second."""
-    text = text.strip(" .")
-    text = text.removesuffix("s") if len(text) > 3 else text
+    text = _PLURAL.sub("", text.strip(" ."))
     return text[:1] + text[1:].lower() if text[:1] == "M" else text.lower()
 
 
@@ -88,6 +88,8 @@ def _split(cell: Table) -> _Written | None:
     if not (match := _NUMBER.fullmatch(text)):
         return None
     sign, before, inner, digits, power, after, trailing = match.groups("")
+    if trailing and len(digits) == 1:  # A grade, such as "5-".
+        return None
     if len(signs := sign + inner + trailing + "-" * is_bracketed) > 1:
         return None
     written = _Written(-1 if signs == "-" else 1, digits, power, _unit(before + after))
@@ -117,8 +119,7 @@ class Numbers(NamedTuple):
 
     mark: str = ""  # The decimal mark; none if ``fit`` saw no need of one.
     unit: str = ""
-    # Text with few levels, such as 1 to 4, to which a later "5+" is a new level: a gap.
-    has_levels: bool = False
+    has_levels: bool = False  # Then a new word is a gap.
 
     @classmethod
     def detect(cls, column: Column, weights: Array) -> "Numbers | None":
@@ -140,10 +141,8 @@ class Numbers(NamedTuple):
         unit = max(units, key=units.__getitem__, default="")
         if not unit and _are_identifiers(list(cells.values())):
             return None
-        has_levels = len(written) <= min(MANY, column.n_rows / 2)
-        return cls(
-            _decimal_mark(written), unit, has_levels and len(written) == len(cells)
-        )
+        is_open = has_levels(column) and len(written) == len(cells) and len(units) < 2
+        return cls(_decimal_mark(written), unit, is_open)
 
     @property
     def description(self) -> str:
@@ -174,6 +173,8 @@ class Numbers(NamedTuple):
         value = values.pop()
         may_lack = not written.unit and (not value or (is_bare and self.unit != "%"))
         if written.unit != self.unit and np.isfinite(value) and not may_lack:
+            if self.has_levels and not _UNITS.fullmatch(written.unit or self.unit):
+                return np.nan
             unit = f"are in {self.unit!r}" if self.unit else "have no unit"
             return (
                 f"has another unit than the column, whose numbers {unit}. Convert "
