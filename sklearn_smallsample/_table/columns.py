@@ -117,9 +117,9 @@ def _from_series(series: "nw.Series[Table]") -> Column:
             codes, cells = native.factorize()
         except TypeError:
             return Column.of(name, native)  # It says which cell is no plain value.
-        column = Column(name, _cleaned([*cells.tolist(), None]), codes)
-        if codes.min() >= 0:
-            column = column._replace(cells=column.cells[:-1])
+        is_text = cells.inferred_type == "string"
+        cells = cells.to_numpy(object) if is_text else _cleaned(cells.tolist())
+        column = Column(name, np.append(cells, [None] * int(codes.min() < 0)), codes)
     else:
         column = Column.of(name, np.fromiter(series.to_list(), object))
     if dtype not in (nw.Categorical, nw.Enum):

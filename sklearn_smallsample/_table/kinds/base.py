@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 
 from ..._core import Array, Table
+from ..._core.arrays import evenly
 from ..columns import Column
 
 _GAP_MARKS = {
@@ -17,6 +19,7 @@ _GAP_MARKS = {
 _LONGEST = 64  # No number or date is written with more characters.
 _MANY = 10  # More distinct values than this are seldom the levels of a factor.
 _RAISED = re.compile(r"(?<=\d)(?=[¹²³⁰-⁻])")  # Or 10³ would be normalised to 103.
+_PROBES = 12  # If none of so many cells is of a kind, the others are not looked at.
 KEEP_AS_LABELS = "or make the column categorical."
 
 
@@ -43,6 +46,13 @@ def tidied(cell: Table) -> Table:
         text = unicodedata.normalize("NFKC", _RAISED.sub("^", text))
     # In lower case, "none" is more often a dose than a gap.
     return None if text == "None" or text.lower() in _GAP_MARKS else text
+
+
+def could_be(column: Column, parse: Callable[[Table], object]) -> bool:
+    """Return whether any of a few cells parses, or all of those are gaps."""
+    probes = map(tidied, column.cells[evenly(len(column.cells), _PROBES)].tolist())
+    cells = [cell for cell in probes if cell is not None and cell == cell]
+    return not cells or any(parse(cell) is not None for cell in cells)
 
 
 def are_many(count: int, column: Column) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from ..._core import Array, Table
 from ..._core.records import stored
 from ..columns import Column
-from .base import KEEP_AS_LABELS, has_levels, is_word, prevails, tidied
+from .base import KEEP_AS_LABELS, could_be, has_levels, is_word, prevails, tidied
 
 _CLOCK = re.compile(
     r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?",
@@ -36,7 +36,7 @@ class Clock(NamedTuple):
     @classmethod
     def detect(cls, column: Column, weights: Array) -> "Clock | None":
         """Take a column of which nearly all reads so."""
-        if column.categorical or column.codes is None:
+        if column.categorical or column.codes is None or not could_be(column, _days):
             return None
         cells = [cell for cell in map(tidied, column.cells) if cell is not None]
         fits = [_days(cell) is not None for cell in cells]

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 FISCAL = "fiscal year"
@@ -104,7 +105,11 @@ def _clock(match: re.Match[str] | None) -> tuple[str, str]:
     return "".join(f" {t}" for t in given.values()), "".join(f" %{c}" for c in given)
 
 
+@lru_cache(512)
 def _letter(token: str) -> str:
+    """Return a token's place in a shape; none for a separator or a weekday."""
+    if _FILLER.fullmatch(token):
+        return ""
     if token.isdecimal():
         is_year = token[:2] in ("15", "16", "17", "18", "19", "20", "21")
         return {1: "n", 2: "n", 4: "Y" * is_year, 8: "D" * is_year}.get(
@@ -119,11 +124,11 @@ def split_date(text: str) -> DateText | None:
     if "年" in text:
         text = text.translate(_NUMERALS)
         text = _TENS.sub(lambda tens: (tens[1] or "1") + (tens[2] or "0"), text)
-    if clock := _CLOCK.search(text):
+    if clock := _CLOCK.search(text) if ":" in text or not text.isascii() else None:
         text = text[: clock.start()]
     if not text[:1].isalnum() or _DECIMAL.fullmatch(text):
         return None
-    tokens = [token for token in _TOKEN.findall(text) if not _FILLER.fullmatch(token)]
+    tokens = [token for token in _TOKEN.findall(text) if _letter(token)]
     shape = "".join(map(_letter, tokens))
     shape = "c" * ("c" in shape) + shape.replace("c", "")
     # "Mar-21" is how spreadsheets write a month; "Mar 21" is a day without its year.

@@ -12,7 +12,7 @@ import numpy as np
 from ..._core import Array, Table
 from ..._core.records import stored
 from ..columns import Column, as_label
-from .base import KEEP_AS_LABELS, has_levels, is_word, prevails, tidied
+from .base import KEEP_AS_LABELS, could_be, has_levels, is_word, prevails, tidied
 from .date_text import FISCAL, DateText, split_date
 
 _EPOCH, _DAY = datetime(1970, 1, 1), timedelta(1)
@@ -40,20 +40,27 @@ def _cells(column: Column) -> dict[int, datetime | DateText | None]:
     return {k: _written(cell) for k, cell in cells if cell is not None and cell == cell}
 
 
-def _moments(cell: datetime | DateText | None, settled: str = "") -> set[datetime]:
-    """Return all that a cell could mean."""
+def _moments(
+    cell: datetime | DateText | None, settled: str = ""
+) -> dict[str, datetime]:
+    """Return all that a cell could mean, by format."""
     if not isinstance(cell, DateText):
-        return set() if cell is None else {cell}
+        return {} if cell is None else {"": cell}
     formats = [settled] if settled in cell.formats else cell.formats
-    return {moment for each in formats if (moment := cell.moment(each))}
+    return {each: moment for each in formats if (moment := cell.moment(each))}
 
 
-def _settle(texts: list[DateText]) -> str:
+def _settle(
+    cells: list[datetime | DateText | None], moments: list[dict[str, datetime]]
+) -> str:
     """Return the format that fits the most cells, or "" if that is still open."""
-    texts = [text for text in texts if len(text.formats) > 1]
+    texts, votes = [], Counter[str]()
+    for cell, meanings in zip(cells, moments, strict=True):
+        if type(cell) is DateText and len(cell.formats) > 1:
+            texts.append(cell)
+            votes.update(meanings.keys())
     if not texts:
         return ""
-    votes = Counter(f for text in texts for f in text.formats if text.moment(f))
     best = [each for each, count in votes.items() if count == max(votes.values())]
     if FISCAL in best and len(texts) > 1:
         return FISCAL
@@ -89,17 +96,17 @@ class Dates(NamedTuple):
             low, high = np.fmin.reduce(column.cells), np.fmax.reduce(column.cells)
             if not _COMPACT[0] <= low < high <= _COMPACT[1]:
                 return None
+        if not could_be(column, _written):
+            return None
         cells = list(_cells(column).values())
         moments = [_moments(cell) for cell in cells]
-        fits, texts = (
-            list(map(bool, moments)),
-            [c for c in cells if type(c) is DateText],
-        )
-        is_compact = any(text.shape == "D" for text in texts)
+        fits = list(map(bool, moments))
+        is_compact = any(type(c) is DateText and c.shape == "D" for c in cells)
         if not prevails(fits, column) or (is_compact and not all(fits)):
             return None
-        zone = _zone([each.pop() for each in moments if each])
-        return cls(_settle(texts), zone, has_levels(column) and all(fits))
+        settled = _settle(cells, moments)
+        zone = _zone([each.popitem()[1] for each in moments if each])
+        return cls(settled, zone, has_levels(column) and all(fits))
 
     @property
     def description(self) -> str:
@@ -117,7 +124,7 @@ class Dates(NamedTuple):
         for k, cell in _cells(column).items():
             if self.has_levels and is_word(column.cells[k]):
                 continue
-            if not (moments := _moments(cell, self.format)):
+            if not (moments := set(_moments(cell, self.format).values())):
                 column.refuse(
                     k,
                     "is no date in the column's format. Correct it or leave it blank, "

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,9 +11,9 @@ import numpy as np
 from ..._core import Array, Table
 from ..._core.records import stored
 from ..columns import EXACT_INTEGERS, Column, is_number
-from .base import KEEP_AS_LABELS, are_many, has_levels, prevails, tidied
+from .base import KEEP_AS_LABELS, are_many, could_be, has_levels, prevails, tidied
 
-_SIGNS = str.maketrans("−–—‐‑’`", "-----''")
+_SIGNS = str.maketrans("−–—‐‑’", "-----'")
 _CURRENCY = (
     r"[A-Z]{0,3}[$¢-¥₠-₿]|USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|INR|KRW|BRL"
     r"|MXN|RUB|ZAR|SEK|NOK|DKK|PLN|CZK|HUF|TRY|Rs\.?|Rp\.?|kr\.?|Fr\.|%"
@@ -41,7 +42,7 @@ _MOST_UNITS = 4  # With more endings than this, the cells are codes.
 # Such as "c168". An O or an l before digits is a slip of the finger.
 _CODE = re.compile(r"(?![OolI]\d)[A-Za-z]{1,3}\d\d+")
 _PLURAL = re.compile(r"(?<=[a-z]{2})((?<=ch)e)?s$")
-_INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
+_NAMED = {"false": 0.0, "true": 1.0, "inf": np.inf, "-inf": -np.inf, "∞": np.inf}
 
 
 class _Written(NamedTuple):
@@ -51,9 +52,7 @@ class _Written(NamedTuple):
     digits: str = ""
     power: str = ""
     unit: str = ""
-
-    def fits(self, mark: str) -> bool:
-        return bool(_DIGITS[mark].fullmatch(self.digits))
+    marks: str = ".,"  # The decimal marks that its digits allow.
 
     def value(self, mark: str) -> float:
         size = float((self.digits.translate(_BARE[mark]) or "1") + self.power)
@@ -61,11 +60,12 @@ class _Written(NamedTuple):
 
     def values(self) -> set[float]:
         """Return what it could mean by itself. A lone dot is a decimal mark."""
-        marks = [mark for mark in ".," if self.fits(mark)]
+        marks = self.marks
         is_settled = "," not in self.digits or self.unit in ("$", "£", "¥", "usd")
         return {self.value(mark) for mark in (marks[:1] if is_settled else marks)}
 
 
+@lru_cache
 def _unit(text: str) -> str:
     """Ignore case and a plural, except where they tell milli from mega or a second."""
     text = _PLURAL.sub("", text.strip(" ."))
@@ -75,12 +75,10 @@ def _unit(text: str) -> str:
 def _split(cell: Table) -> _Written | None:
     if not isinstance(cell, str):
         return _Written(float(cell)) if is_number(cell) else None
-    if cell.lower() in ("false", "true"):
-        return _Written(cell.lower() == "true")
-    if _INFINITY.fullmatch(cell):
-        return _Written(np.inf)
-    text = cell.translate(_SIGNS)
-    if is_bracketed := text.count("(") == text.count(")") == 1:
+    if (named := _NAMED.get(cell.lower())) is not None:
+        return _Written(named)
+    text = cell if cell.isascii() else cell.translate(_SIGNS)
+    if is_bracketed := "(" in text and text.count("(") == text.count(")") == 1:
         opening, closing = text.index("("), text.index(")")
         if any(map(str.isdigit, text[:opening] + text[closing:])):
             return None
@@ -92,13 +90,16 @@ def _split(cell: Table) -> _Written | None:
         return None
     if len(signs := sign + inner + trailing + "-" * is_bracketed) > 1:
         return None
-    written = _Written(-1 if signs == "-" else 1, digits, power, _unit(before + after))
-    return written if written.fits(".") or written.fits(",") else None
+    marks = "." if _DIGITS["."].fullmatch(digits) else ""
+    if not (marks := marks + "," if _DIGITS[","].fullmatch(digits) else marks):
+        return None
+    sense = -1 if signs == "-" else 1
+    return _Written(sense, digits, power, _unit(before + after), marks)
 
 
 def _are_identifiers(cells: list[Table]) -> bool:
     """Return whether they are integers among codes, or too long to tell apart."""
-    if others := [str(cell) for cell in cells if not str(cell).isdecimal()]:
+    if others := [text for text in map(str, cells) if not text.isdecimal()]:
         return all(map(_CODE.fullmatch, others))
     integers = sorted(map(int, cells))
     is_huge = integers[-1] >= EXACT_INTEGERS
@@ -107,7 +108,7 @@ def _are_identifiers(cells: list[Table]) -> bool:
 
 def _decimal_mark(written: dict[int, _Written]) -> str:
     """Return the mark that the cells call for, or "" if any would do."""
-    votes = {m: sum(each.fits(m) for each in written.values()) for m in ".,"}
+    votes = {m: sum(m in each.marks for each in written.values()) for m in ".,"}
     if votes["."] != votes[","]:
         return max(votes, key=votes.__getitem__)
     return "." if any("." in each.digits for each in written.values()) else ""
@@ -128,11 +129,15 @@ class Numbers(NamedTuple):
             return None
         if column.codes is None:
             return cls()
+        if not could_be(column, _split):
+            return None
         cells = {k: c for k, c in enumerate(map(tidied, column.cells)) if c is not None}
         written = {k: w for k, cell in cells.items() if (w := _split(cell))}
         if not prevails([k in written for k in cells], column):
             return None
-        units = Counter(each.unit for each in written.values() if any(each.values()))
+        units = Counter(
+            each.unit for each in written.values() if each.unit or any(each.values())
+        )
         if len(units) > 1:
             are_known = all(_UNITS.fullmatch(unit) for unit in units if unit)
             are_measured = are_many(len(written), column) and len(units) <= _MOST_UNITS
@@ -157,20 +162,17 @@ class Numbers(NamedTuple):
                 "is no number, as the column's other cells are. Correct it or leave it "
                 f"blank, {KEEP_AS_LABELS}"
             )
-        values = written.values()
-        if self.mark:
-            values = {written.value(self.mark)} if written.fits(self.mark) else set()
-        if not values:
+        if self.mark not in written.marks:
             return (
                 f"does not have the column's decimal mark, {self.mark!r}. Write all "
                 "its numbers in one way."
             )
-        if len(values) > 1:
+        if not self.mark and len(written.values()) > 1:
             return (
                 "is ambiguous: the comma may mark thousands or decimals. Convert the "
                 "column, as with thousands=',' or decimal=',' in pandas.read_csv."
             )
-        value = values.pop()
+        value = written.value(self.mark or written.marks[0])
         may_lack = not written.unit and (not value or (is_bare and self.unit != "%"))
         if written.unit != self.unit and np.isfinite(value) and not may_lack:
             if self.has_levels and not _UNITS.fullmatch(written.unit or self.unit):
