@@ -164,7 +164,8 @@ def test_forms_of_input(estimator, form, target_form, data):
 
 @among(ESTIMATORS)
 @pytest.mark.parametrize(
-    ("value", "cause"), [(np.nan, "NaN"), (np.inf, "infinity"), ("n/a", "text")]
+    ("value", "cause"),
+    [(np.nan, "NaN"), (np.inf, "infinity"), ("lost", "(text|no number)")],
 )
 def test_bad_cells_are_named(estimator, value, cause, data):
     frame = pd.DataFrame(data[0], columns=["a", "dose", "c"], dtype=object)

@@ -41,9 +41,8 @@ def _is_evenly_spaced(times: Array, groups: Array) -> bool:
 
 def _kind(column: Column, is_sole: bool) -> Kind:
     """Return the reader's verdict, but numbers for what is empty or numbered."""
-    kind = kind_of(
-        column._replace(categorical=False), np.ones(column.n_rows), not is_sole
-    )
+    ones, may_ignore = np.ones(column.n_rows), not (is_sole or column.categorical)
+    kind = kind_of(column._replace(categorical=False), ones, may_ignore)
     if isinstance(kind, Numbers | Clock):
         return kind._replace(has_levels=False)  # Or a fill would replace an odd cell.
     is_empty = kind == Ignored("empty") or all(tidied(c) is None for c in column.cells)
