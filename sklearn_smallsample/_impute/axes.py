@@ -15,7 +15,7 @@ from .._core.records import stored
 from .._table.columns import Column
 from .._table.frames import find_column, with_index
 from .._table.kinds import UNSEEN, Clock, Dates, Ignored, Kind, Labels, Numbers
-from .._table.kinds.base import tidied
+from .._table.kinds.base import filled_cells
 from .._table.schema import Schema, kind_of, time_kind
 
 _TIME_NAME = re.compile(
@@ -45,8 +45,7 @@ def _kind(column: Column, is_sole: bool) -> Kind:
     kind = kind_of(column._replace(categorical=False), ones, may_ignore)
     if isinstance(kind, Numbers | Clock):
         return kind._replace(has_levels=False)  # Or a fill would replace an odd cell.
-    is_empty = kind == Ignored("empty") or all(tidied(c) is None for c in column.cells)
-    return Numbers() if is_empty else kind
+    return kind if filled_cells(column.cells) else Numbers()
 
 
 def _detect_time(candidates: list[Column], schema: Schema, labels: Array) -> int | None:

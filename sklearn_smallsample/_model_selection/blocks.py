@@ -53,14 +53,15 @@ def _targets(columns: list[Column], n_rows: int) -> Array:
 
 def _are_classes(blocks: Array, y: Column) -> bool:
     """Return whether y holds classes, and holding a block out would hold one out."""
-    labels, codes = np.unique(as_labels(y.values), return_inverse=True)
     if y.codes is None:
         levels = np.unique(y.cells)
         are_codes = not (levels % 1).any() and np.ptp(levels) <= len(levels)
         if not are_codes or len(levels) > _MAX_CLASSES:
             return False
-    spans = np.bincount(np.unique(blocks * len(labels) + codes) % len(labels))
-    return len(labels) > 1 and float(np.median(spans[codes])) < _FEWEST_PER_CLASS
+    codes = _codes(y)
+    n_classes = int(codes.max()) + 1
+    spans = np.bincount(np.unique(blocks * n_classes + codes) % n_classes)
+    return n_classes > 1 and float(np.median(spans[codes])) < _FEWEST_PER_CLASS
 
 
 def replicate_blocks(X: Table, y: Table, n_folds: int) -> Array | None:

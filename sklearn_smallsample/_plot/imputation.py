@@ -11,7 +11,7 @@ from .._core import Array, Estimator, Table
 from .._table.columns import Column, as_labels, read_columns
 from .._table.frames import find_column, with_index
 from .._table.kinds import Dates
-from .._table.kinds.base import tidied
+from .._table.kinds.base import filled_cells
 from .._table.schema import time_kind
 from .canvas import Canvas, Display, expect, literal
 
@@ -33,8 +33,9 @@ def _numbers(table: Table, positions: list[int]) -> Array:
 
 
 def _gaps(column: Column) -> Array:
-    cells = map(tidied, column.cells.tolist())
-    return column.by_row(np.array([cell is None or cell != cell for cell in cells]))
+    is_gap = np.ones(len(column.cells), bool)
+    is_gap[list(filled_cells(column.cells))] = False
+    return column.by_row(is_gap)
 
 
 @dataclass(eq=False, repr=False)

@@ -48,10 +48,15 @@ def tidied(cell: Table) -> Table:
     return None if text == "None" or text.lower() in _GAP_MARKS else text
 
 
+def filled_cells(cells: Array) -> dict[int, Table]:
+    """Return the cells that are no gaps, tidied, by their positions."""
+    numbered = enumerate(map(tidied, cells.tolist()))
+    return {k: cell for k, cell in numbered if cell is not None and cell == cell}
+
+
 def could_be(column: Column, parse: Callable[[Table], object]) -> bool:
     """Return whether any of a few cells parses, or all of those are gaps."""
-    probes = map(tidied, column.cells[evenly(len(column.cells), _PROBES)].tolist())
-    cells = [cell for cell in probes if cell is not None and cell == cell]
+    cells = filled_cells(column.cells[evenly(len(column.cells), _PROBES)]).values()
     return not cells or any(parse(cell) is not None for cell in cells)
 
 

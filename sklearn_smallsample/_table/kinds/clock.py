@@ -9,7 +9,7 @@ import numpy as np
 from ..._core import Array, Table
 from ..._core.records import stored
 from ..columns import Column
-from .base import KEEP_AS_LABELS, could_be, has_levels, is_word, prevails, tidied
+from .base import KEEP_AS_LABELS, could_be, filled_cells, has_levels, is_word, prevails
 
 _CLOCK = re.compile(
     r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?",
@@ -38,12 +38,12 @@ class Clock(NamedTuple):
         """Take a column of which nearly all reads so."""
         if column.categorical or column.codes is None or not could_be(column, _days):
             return None
-        cells = [cell for cell in map(tidied, column.cells) if cell is not None]
-        fits = [_days(cell) is not None for cell in cells]
+        cells = filled_cells(column.cells)
+        fits = [_days(cell) is not None for cell in cells.values()]
         if not prevails(fits, column):
             return None
-        if any(str(cell).count(":") == 2 for cell in cells):
-            for k, cell in enumerate(map(tidied, column.cells)):
+        if any(str(cell).count(":") == 2 for cell in cells.values()):
+            for k, cell in cells.items():
                 if str(cell).count(":") == 1 and (_days(cell) or 0) > 1:
                     column.refuse(k, "is ambiguous: hours or minutes? Write h:mm:ss.")
         return cls(has_levels(column) and all(fits))
@@ -54,12 +54,12 @@ class Clock(NamedTuple):
 
     def read(self, column: Column) -> Array:
         days = np.full(len(column.cells), np.nan)
-        for k, cell in enumerate(map(tidied, column.cells.tolist())):
-            is_new_level = self.has_levels and is_word(cell)
-            if cell is not None and cell == cell and not is_new_level:
-                if (found := _days(cell)) is None:
-                    column.refuse(
-                        k, f"is no time such as '13:45'. Correct it, {KEEP_AS_LABELS}"
-                    )
-                days[k] = found
+        for k, cell in filled_cells(column.cells).items():
+            if self.has_levels and is_word(cell):
+                continue
+            if (found := _days(cell)) is None:
+                column.refuse(
+                    k, f"is no time such as '13:45'. Correct it, {KEEP_AS_LABELS}"
+                )
+            days[k] = found
         return column.by_row(days)

@@ -12,7 +12,7 @@ import numpy as np
 from ..._core import Array, Table
 from ..._core.records import stored
 from ..columns import Column, as_label
-from .base import KEEP_AS_LABELS, could_be, has_levels, is_word, prevails, tidied
+from .base import KEEP_AS_LABELS, could_be, filled_cells, has_levels, is_word, prevails
 from .date_text import FISCAL, DateText, split_date
 
 _EPOCH, _DAY = datetime(1970, 1, 1), timedelta(1)
@@ -36,8 +36,7 @@ def _written(cell: Table) -> datetime | DateText | None:
 
 def _cells(column: Column) -> dict[int, datetime | DateText | None]:
     """Return what each cell says, by its position. Gaps are left out."""
-    cells = enumerate(map(tidied, column.cells.tolist()))
-    return {k: _written(cell) for k, cell in cells if cell is not None and cell == cell}
+    return {k: _written(cell) for k, cell in filled_cells(column.cells).items()}
 
 
 def _moments(

@@ -11,7 +11,7 @@ import numpy as np
 from ..._core import Array, Table
 from ..._core.records import stored
 from ..columns import EXACT_INTEGERS, Column, is_number
-from .base import KEEP_AS_LABELS, are_many, could_be, has_levels, prevails, tidied
+from .base import KEEP_AS_LABELS, are_many, could_be, filled_cells, has_levels, prevails
 
 _SIGNS = str.maketrans("−–—‐‑’", "-----'")
 _CURRENCY = (
@@ -131,7 +131,7 @@ class Numbers(NamedTuple):
             return cls()
         if not could_be(column, _split):
             return None
-        cells = {k: c for k, c in enumerate(map(tidied, column.cells)) if c is not None}
+        cells = filled_cells(column.cells)
         written = {k: w for k, cell in cells.items() if (w := _split(cell))}
         if not prevails([k in written for k in cells], column):
             return None
@@ -187,10 +187,9 @@ class Numbers(NamedTuple):
     def read(self, column: Column) -> Array:
         values = column.cells
         if column.codes is not None or self.unit == "%":
-            cells = [None if c != c else tidied(c) for c in column.cells.tolist()]
-            written = {k: _split(c) for k, c in enumerate(cells) if c is not None}
+            written = {k: _split(c) for k, c in filled_cells(column.cells).items()}
             is_bare = not any(each and each.unit for each in written.values())
-            values = np.full(len(cells), np.nan)
+            values = np.full(len(column.cells), np.nan)
             for k, each in written.items():
                 if isinstance(value := self._value(each, is_bare), str):
                     column.refuse(k, value)
