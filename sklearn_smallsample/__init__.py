@@ -2,6 +2,7 @@
 
 from ._blend.regressor import SmallSampleRegressor
 from ._impute.estimator import KPCAImputer
+from ._impute.pooling import PooledEstimate, pool_estimates
 from ._linear.metrics import log_rmse, relative_accuracy, symmetric_percent_error
 from ._linear.percent import SymmetricPercentLinear
 from ._linear.sgd import SGDLinearRegressor
@@ -33,6 +34,7 @@ __all__ = [
     "KPCAImputer",
     "ModelComparison",
     "PSOSearchCV",
+    "PooledEstimate",
     "ProjectionPursuitRegressor",
     "RidgeFunctionDisplay",
     "SGDLinearRegressor",
@@ -41,6 +43,7 @@ __all__ = [
     "SymmetricPercentLinear",
     "compare_models",
     "log_rmse",
+    "pool_estimates",
     "predict_interval",
     "relative_accuracy",
     "supersmooth",

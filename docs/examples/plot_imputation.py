@@ -27,7 +27,7 @@ print(f"Time axis: {imputer.time_}. Mean relative error: {misses.mean():.1%}")
 # %%
 # ``errors_`` needs no truth: it hides known cells from refits. ``pcap`` is the sum of
 # the next three columns, which the imputer finds by itself.
-print(pd.DataFrame(imputer.errors_).round(2))
+print(pd.DataFrame(imputer.errors_).round(2), imputer.identities_, sep="\n")
 small.ImputationDisplay.from_estimator(
     imputer, table, columns=["hwy", "gsp", "emp", "unemp"], group="ALABAMA"
 )

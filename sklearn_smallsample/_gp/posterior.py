@@ -132,14 +132,6 @@ def _add_noise(K: Array, noise: Array | float) -> None:
     diagonal += np.maximum(noise, 16 * n * EPS * diagonal)
 
 
-def precisions(K: Array, noise: Array) -> Array:
-    """Return P for each of a stack of kernel matrices, which is overwritten."""
-    _add_noise(K, noise)
-    for matrix in K:
-        matrix[:] = _invert(_cholesky(matrix.T)).T
-    return _project(K)
-
-
 def solve(K: Array, noise: Array | float, Y: Array) -> Posterior:
     """Solve for the columns of Y. Reads the upper triangle of K, and overwrites K."""
     n, K = len(Y), np.ascontiguousarray(K)

@@ -1,6 +1,5 @@
 """Which columns of a table are its time axis and its groups, and what they say."""
 
-import re
 import warnings
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -9,73 +8,54 @@ import numpy as np
 
 from .._core import Array, Table
 from .._core.arrays import in_batches
-from .._core.cells import refuse_cells, refuse_text
+from .._core.cells import refuse_cells
 from .._core.moments import observed_moments
 from .._core.records import stored
-from .._table.columns import Column
+from .._table.columns import Column, as_labels
 from .._table.frames import find_column, with_index
 from .._table.kinds import UNSEEN, Clock, Dates, Ignored, Kind, Labels, Numbers
-from .._table.kinds.base import filled_cells
+from .._table.kinds.base import filled_cells, tidied
 from .._table.schema import Schema, kind_of, time_kind
-
-_TIME_NAME = re.compile(
-    r"year|date|time|month|quarter|period|年|时间|日期", re.IGNORECASE
-)
-_TEXT_ADVICE = "Name it as time or group, convert it to numbers, or drop it."
+from .forms import Form, form_of
+from .time_axis import Months, detect_time, repeats
 
 
-def _repeats(times: Array, groups: Array) -> bool:
-    """Return whether more than a few stray rows share their time and group."""
-    return len(set(zip(times, groups, strict=True))) < 0.9 * len(times)
-
-
-def _is_evenly_spaced(times: Array, groups: Array) -> bool:
-    """Allow for years that are left out, as they are in a training fold."""
-    distinct = np.unique(times)
-    if len(distinct) < 3 or np.isnan(distinct[-1]) or _repeats(times, groups):
-        return False
-    steps = np.diff(distinct) / np.diff(distinct).min()
-    is_whole = np.abs(steps - steps.round()).max() < 0.02
-    return bool(is_whole and steps.mean() < (2 if len(distinct) >= 8 else 1.02))
+def _gap_marks(labels: list[str]) -> list[str]:
+    """Return those that mark a gap. "NA" may be a code, "-" a sign, "None" a dose."""
+    marks = [label for label in labels if tidied(label) is None]
+    others = set(labels) - set(marks)
+    are_codes = all(len(label) in (2, 3, 4) and label.isupper() for label in others)
+    meant = {"None": True, "NA": are_codes, "-": "+" in others}
+    return [mark for mark in marks if not meant.get(mark)]
 
 
 def _kind(column: Column, is_sole: bool) -> Kind:
-    """Return the reader's verdict, but numbers for what is empty or numbered."""
-    ones, may_ignore = np.ones(column.n_rows), not (is_sole or column.categorical)
-    kind = kind_of(column._replace(categorical=False), ones, may_ignore)
-    if isinstance(kind, Numbers | Clock):
+    """Return the reader's verdict, but labels for booleans and numbers for gaps."""
+    ones = np.ones(column.n_rows)
+    if column.codes is None and np.isnan(column.cells).all():
+        return Numbers()
+    if column.was == "boolean":
+        return Labels(["0", "1"])
+    kind = kind_of(column, ones, not (is_sole or column.categorical))
+    if isinstance(kind, Numbers | Clock | Dates):
         return kind._replace(has_levels=False)  # Or a fill would replace an odd cell.
     return kind if filled_cells(column.cells) else Numbers()
 
 
-def _detect_time(candidates: list[Column], schema: Schema, labels: Array) -> int | None:
-    """Prefer dates and what is named like time, then the index, then the first."""
-    found, n = [], len(schema.kinds)
-    for j, column in enumerate(candidates):
-        if j >= n:
-            is_dates = column.holds_dates
-            qualifies = column.name is not None and column.codes is None
-        else:
-            is_dates = isinstance(kind := schema.kinds[j], Dates)
-            qualifies = isinstance(kind, Numbers) and _is_evenly_spaced(
-                kind.read(column), labels
-            )
-        if is_dates or qualifies:
-            is_obvious = is_dates or _TIME_NAME.search(str(column.name))
-            found.append((not is_obvious, j < n, not is_dates, j))
-    return min(found)[-1] if found else None
-
-
-def _indicators(
-    columns: list[Column], kinds: list[Kind], axes: set[int | None]
-) -> list[int]:
-    """Return the positions of the columns to fill, and make their kinds numeric."""
-    own = [j for j, k in enumerate(kinds) if j not in axes and type(k) is not Ignored]
-    for j in own:
-        if not isinstance(kinds[j], Numbers | Clock):
-            refuse_text(columns[j].cells, columns[j].label, _TEXT_ADVICE)
-            kinds[j] = Numbers()
-    return own
+def _read(column: Column, kind: Kind) -> Array:
+    """Return a column's numbers, or its labels' codes, with NaN for every gap."""
+    values = kind.read(column)
+    if isinstance(kind, Labels):
+        # A mark that training did not have is a gap by the same rule.
+        is_new = np.zeros(len(column.cells), bool)
+        is_new[column.by_row(np.arange(len(is_new)))[values == UNSEEN]] = True
+        labels = np.array([*kind.labels, *as_labels(column.cells[is_new])], object)
+        marks = [""] if column.categorical else _gap_marks(labels.tolist())
+        is_mark = np.isin(labels, marks)
+        is_new[is_new] = is_mark[len(kind.labels) :]
+        codes = np.flatnonzero(is_mark[: len(kind.labels)])
+        values[np.isin(values, codes) | column.by_row(is_new)] = np.nan
+    return values
 
 
 @stored("imputer.level")
@@ -98,7 +78,7 @@ class Axes(NamedTuple):
     groups: Labels
     levels: list[Level]
     schema: Schema
-    clock: Dates | Numbers  # How the time is read.
+    clock: Dates | Months | Numbers  # How the time is read.
 
     @classmethod
     def of(
@@ -121,20 +101,19 @@ class Axes(NamedTuple):
             for j, column in enumerate(columns)
         ]
         if detects := time_key == "auto":
-            blank = Column(None, np.empty(0))
-            others = [blank if j == group else c for j, c in enumerate(candidates)]
-            time = _detect_time(others, Schema(kinds), labels)
+            time = detect_time(candidates, kinds, labels, group)
         elif time_key is not None:
             time = find_column(time_key, candidates, n, "time")
-        clock: Dates | Numbers = Numbers()
+        clock: Dates | Months | Numbers = Numbers()
         if time is not None:
             if time == group:
                 raise ValueError("time and group must be different columns.")
             axis = candidates[time]
-            name, clock = "index" if axis.name is None else axis.name, time_kind(axis)
+            name = "index" if axis.name is None else axis.name
+            clock = Months.detect(axis, labels) or time_kind(axis)
             times = clock.read(axis)
             refuse_cells(np.isnan(times), X, axis.label, "a row has no time")
-            if detects and _repeats(times, labels):
+            if detects and repeats(times, labels):
                 warnings.warn(
                     f"The time axis {name!r} repeats. If X is a panel, pass group; "
                     "otherwise pass time to confirm it.",
@@ -145,16 +124,35 @@ class Axes(NamedTuple):
                 step = float(np.median(np.diff(distinct)))
             if time < n:
                 kinds[time] = clock
-        own = _indicators(columns, kinds, {time, group})
+        own = [
+            j
+            for j, k in enumerate(kinds)
+            if j not in (time, group) and type(k) is not Ignored
+        ]
         levels = [Level(j, candidates[j].name) for j in (time, group) if j and j >= n]
         schema = Schema(kinds)
         return cls(time, group, own, origin, step, known, levels, schema, clock), name
+
+    @property
+    def days(self) -> float:
+        """The length of a step, or 0 if the times are no dates."""
+        return 0.0 if isinstance(self.clock, Numbers) else self.step
+
+    def of_kind(self, *kinds: type) -> Array:
+        """Return a mask of the indicators that are of these kinds."""
+        own = (self.schema.kinds[j] for j in self.indicators)
+        return np.array([isinstance(kind, kinds) for kind in own], bool)
+
+    def forms(self, columns: list[Column], values: Array) -> list[Form]:
+        """Return the form of each indicator."""
+        pairs = zip(self.indicators, values.T, strict=True)
+        return [form_of(columns[j], self.schema.kinds[j], own) for j, own in pairs]
 
     def read(self, X: Table, columns: list[Column]) -> tuple[Array, Array]:
         """Return the indicators and the time index, with NaN for a lacking time."""
         values = np.empty((columns[0].n_rows, len(self.indicators)))
         for k, j in enumerate(self.indicators):
-            values[:, k] = self.schema.kinds[j].read(columns[j])
+            values[:, k] = _read(columns[j], self.schema.kinds[j])
         index = np.zeros((len(values), 2))
         candidates = with_index(X, columns) if self.levels else columns
         for j, name in self.levels:
@@ -166,8 +164,10 @@ class Axes(NamedTuple):
             times = self.clock.read(candidates[self.time])
             index[:, 0] = (times - self.origin) / self.step
         if self.group is not None:
-            codes = self.groups.read(candidates[self.group])
-            index[:, 1] = np.nan_to_num(codes, nan=UNSEEN)
+            index[:, 1] = self.groups.read(axis := candidates[self.group])
+            if (is_new := ~(index[:, 1] >= 0)).any():
+                labels = as_labels(axis.values[is_new])
+                index[is_new, 1] = UNSEEN - np.unique(labels, return_inverse=True)[1]
         return values, index
 
     def with_times(self, columns: list[Column], index: Array) -> list[Column]:

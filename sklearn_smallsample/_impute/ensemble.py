@@ -1,143 +1,151 @@
 """Filling rows from the members' predictions, each weighted by its precision."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from .._core import Array
 from .._core.records import stored
+from .constraints import Constraints
 from .estimate import Estimate, Fill
+from .inputs import Source, neighbours_of
 from .joint import Joint
-from .regressions import EnsembleMember, Queries, Regressions, inputs_of
-from .time_index import index_kernels, run_lengths
+from .labels import Indicators
+from .prediction import Gaps, Predictor
+from .regressions import EnsembleMember, Nodes, Regressions, Training
+from .units import Units
 
 _SWEEPS = 2  # Passes in which each gap sees the others' latest fills.
-# The learned variances are uncertain too, which tells more the longer a gap is.
-_RUN_POWER = 0.1
 _SHARPNESS = 1.5  # Members' errors are correlated, so the surest deserves extra weight.
+_BATCH_ROWS = 8192
 
 
 @stored("imputer.ensemble")
 class Ensemble(NamedTuple):
-    """The training table, the estimates of its gaps, and the members."""
+    """The training table, what is known of its columns, and the members."""
 
-    X: Array
-    time_index: Array
-    cells: Estimate
+    training: Training
+    indicators: Indicators
+    constraints: Constraints
+    units: list[Units]  # The values, and then their logs.
     joint: Joint | None
     plain: list[EnsembleMember]
     full: list[EnsembleMember]
 
-    def regressions(self, members: list[EnsembleMember]) -> list[Regressions]:
-        """Return those of the members."""
-        shared = index_kernels(
-            self.time_index[:, None], self.time_index, self.time_index
+    def estimates(self, X: Array, index: Array) -> Iterator[tuple[Array, "Estimates"]]:
+        """Yield batches of rows, and their estimates."""
+        counts = np.isnan(X).sum(axis=1)
+        order, step = (
+            counts.argsort(kind="stable"),
+            max(len(self.training.X), _BATCH_ROWS),
         )
-        return [Regressions(m, self.X, self.cells, shared) for m in members]
+        for start in range(np.sum(counts == 0), len(X), step):
+            rows = order[start : start + step]
+            estimates = Estimates(self, X[rows], index[rows])
+            # A lone gap has no other fills to see.
+            estimates.refine(self.full, _SWEEPS if counts[rows[-1]] > 1 else 1)
+            yield rows, estimates
 
-    def fill(self, X: Array, index: Array, innovations: Array | None) -> Fill:
-        """Fill X. With standard normal innovations, draw the fills."""
-        models = self.regressions(self.plain + self.full)
-        plain, full = models[: len(self.plain)], models[len(self.plain) :]
-        mean, std = np.empty((2, *X.shape))
-        caution = run_lengths(self.X, self.time_index, index) ** _RUN_POWER
-        step = max(len(self.X), 2**20 // len(self.X))
-        for start in range(0, len(X), step):
-            rows = slice(start, start + step)
-            estimates = Estimates(self, plain, X[rows], index[rows])
-            for _ in range(_SWEEPS):
-                estimates.sweep(full)
-            std[rows] = np.sqrt(estimates.variance) * caution[rows]
-            if innovations is not None:
-                estimates.draw(full, innovations[rows] * caution[rows])
-            mean[rows] = estimates.mean
-        # A smaller SD is only the guard against dividing by 0.
-        return Fill(mean, np.where(std > 1e-140, std, 0.0))
+    def fill(self, X: Array, index: Array) -> Fill:
+        """Fill each row on its own."""
+        values, std = X.copy(), np.zeros(X.shape)
+        for rows, estimates in self.estimates(X, index):
+            values[rows], std[rows] = estimates.cells.mean, estimates.std()
+        return Fill(values, std)
 
 
 class _Prediction(NamedTuple):
-    """One member's values for some gaps. The variance may be that of their logs."""
+    """A value for each gap. The variance may be that of its log."""
 
     value: Array
     variance: Array
-    is_log: bool
+    is_log: Array
+
+
+def _combine(predictions: list[_Prediction]) -> Estimate:
+    values, variances, is_log = map(np.array, zip(*predictions, strict=True))
+    # A log's variance converts at no less than the mean value, or a member would gain
+    # weight merely by predicting a tiny value.
+    level = np.maximum(values, values.sum(axis=0) / len(values))
+    variances = variances * np.where(is_log, level, 1.0) ** 2 + 1e-300
+    weights = (variances.min(axis=0) / variances) ** _SHARPNESS
+    weights /= weights.sum(axis=0)
+    mean = values[0] + (weights * (values - values[0])).sum(axis=0)
+    return Estimate(mean, (weights * (variances + (values - mean) ** 2)).sum(axis=0))
 
 
 class Estimates:
     """The mean and variance of every cell of some rows. No row affects another."""
 
-    def __init__(
-        self, ensemble: Ensemble, plain: list[Regressions], X: Array, index: Array
-    ):
-        gaps, known = np.isnan(X), ensemble.time_index
-        self.mean, self.variance = np.where(gaps, 0.0, X), np.zeros_like(X)
-        wanted = gaps.any(axis=0) & ~np.isnan(ensemble.X).all(axis=0)
-        self.gaps = {
-            j: np.flatnonzero(gaps[:, j]) for j in np.flatnonzero(wanted).tolist()
-        }
-        self.between = index_kernels(index[:, None], known, known)
-        self.own = index_kernels(index, index, known)
-        inputs = self._inputs(plain, slice(None))
-        self.plain = {
-            j: self._predictions(j, plain, inputs, rows)
-            for j, rows in self.gaps.items()
-        }
-        if ensemble.joint:
-            mean, variance = ensemble.joint.fill(X)
-            for j, rows in self.gaps.items():
-                self.plain[j].append(
-                    _Prediction(mean[rows, j], variance[rows, j], False)
-                )
-        self.sweep([])
-
-    def _inputs(self, models: list[Regressions], rows: Array | slice) -> list[Estimate]:
-        cells = Estimate(self.mean[rows], self.variance[rows])
-        return [inputs_of(model.member, cells) for model in models]
-
-    def _predictions(
-        self,
-        j: int,
-        models: list[Regressions],
-        inputs: list[Estimate],
-        part: Array | slice,
-    ) -> list[_Prediction]:
-        """Return each model's prediction of the gaps of column j."""
-        between, own = self.between[:, self.gaps[j]], self.own[:, self.gaps[j]]
-        return [
-            _Prediction(
-                *model.predict(j, Queries(between, own, Estimate(x[part], v[part]))),
-                model.member.logged[j],
-            )
-            for model, (x, v) in zip(models, inputs, strict=True)
+    def __init__(self, ensemble: Ensemble, X: Array, index: Array):
+        self.ensemble, training, self.mask = ensemble, ensemble.training, np.isnan(X)
+        self.cells = Estimate(np.where(self.mask, 0.0, X), np.zeros(X.shape))
+        self.gaps = gaps = Gaps(self.mask & ~np.isnan(training.X).all(axis=0))
+        self.where = gaps.rows * X.shape[1] + gaps.columns
+        training = training.bearing_on(index)
+        self.nodes = Nodes(training, index)
+        neighbours = neighbours_of(index, training.time_index)
+        # In each of the ensemble's units: those of the gaps, and the rows' cells.
+        self.units = [units.take(gaps.columns) for units in ensemble.units]
+        self.sources = [
+            Source(units.stack(self.cells), units.stack(training.cells), neighbours)
+            for units in ensemble.units
         ]
+        self.plain = [self._predict(self._predictor(m)) for m in ensemble.plain]
+        if ensemble.joint:
+            found = [each.take(self.where) for each in ensemble.joint.fill(X)]
+            # It has nothing to add on a label, so there it repeats the plain member.
+            is_number = ensemble.indicators.is_number[gaps.columns]
+            value, variance, is_log = self.plain[0]
+            value, variance = np.where(is_number, found, [value, 100 * variance])
+            self.plain.append(_Prediction(value, variance, is_log))
+        self._update([])
+        self.alone = self.cells.variance.take(self.where)
 
-    def _combine(self, j: int, predictions: list[_Prediction]) -> Estimate:
-        values, variances, logged = map(
-            np.array, zip(*self.plain[j], *predictions, strict=True)
-        )
-        # A log's variance converts at no less than the mean value, or a member would
-        # gain weight merely by predicting a tiny value.
-        level = np.maximum(values, values.sum(axis=0) / len(values))
-        variances = variances * np.where(logged[:, None], level, 1.0) ** 2 + 1e-300
-        weights = (variances.min(axis=0) / variances) ** _SHARPNESS
-        weights /= weights.sum(axis=0)
-        mean = values[0] + (weights * (values - values[0])).sum(axis=0)
-        variance = (weights * (variances + (values - mean) ** 2)).sum(axis=0)
-        return Estimate(mean, variance)
+    def _predictor(self, member: EnsembleMember) -> Predictor:
+        known = self.sources[member.log].known
+        return Predictor(Regressions(member, self.nodes, known), self.gaps)
 
-    def sweep(self, models: list[Regressions]) -> None:
+    def _predict(self, predictor: Predictor) -> _Prediction:
+        log = predictor.member.log
+        found, units = predictor.predict(self.sources[log]), self.units[log]
+        return _Prediction(*units.restore(found), units.logged)
+
+    def _update(self, predictions: list[_Prediction]) -> None:
+        for cells, found in zip(
+            self.cells, _combine(self.plain + predictions), strict=True
+        ):
+            cells.put(self.where, found)
+        self.cells = self.ensemble.constraints.enforce(self.cells, self.mask)
+
+    def learn_from_own(self) -> Estimate:
+        """Let the estimates stand for the training cells, which these rows are."""
+        cells = Estimate(*(each.copy() for each in self.cells))
+        self.sources = [
+            source._replace(known=units.stack(cells))
+            for source, units in zip(self.sources, self.ensemble.units, strict=True)
+        ]
+        return cells
+
+    def refine(self, members: list[EnsembleMember], n_sweeps: int) -> None:
         """Estimate every gap anew, from the estimates that the others had before."""
-        inputs = self._inputs(models, slice(None))
-        for j, rows in self.gaps.items():
-            predictions = self._predictions(j, models, inputs, rows)
-            self.mean[rows, j], self.variance[rows, j] = self._combine(j, predictions)
+        predictors = list(map(self._predictor, members))
+        for _ in range(n_sweeps):
+            found = Estimate(*(each.take(self.where) for each in self.cells))
+            for source, units in zip(self.sources, self.units, strict=True):
+                source.cells.reshape(2, -1)[:, self.where] = units.stack(found)
+            self._update(list(map(self._predict, predictors)))
 
-    def draw(self, models: list[Regressions], innovations: Array) -> None:
-        """Draw each gap in turn, given the draws before it in its row."""
-        for j, rows in self.gaps.items():
-            predictions = self._predictions(
-                j, models, self._inputs(models, rows), slice(None)
-            )
-            mean, variance = self._combine(j, predictions)
-            self.mean[rows, j] = mean + np.sqrt(variance) * innovations[rows, j]
-            self.variance[rows, j] = 0
+    def std(self) -> Array:
+        """Return the SDs, which are nearer those of time alone the emptier a row is.
+
+        Fills that lean on each other grow surer with every sweep, on no new evidence.
+        """
+        own, std = self.cells.variance.take(self.where), np.zeros(self.mask.shape)
+        others = (self.mask.sum(axis=1) - 1) / max(self.mask.shape[1] - 1, 1)
+        share = others[self.gaps.rows] ** 2
+        own = own ** (1 - share) * np.maximum(self.alone, own) ** share
+        # A smaller variance is only the guard against dividing by 0.
+        std.put(self.where, np.sqrt(own) * (own > 1e-280))
+        return std

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 from sklearn.callback import CallbackSupportMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from .._core import Array, Seed, Table
@@ -26,12 +26,18 @@ from .._core.tasks import FitData, TaskRunner, fit_runner
 from .._core.threads import blas_threads
 from .._table.columns import Column, read_columns
 from .._table.frames import as_frame
+from .._table.kinds import Labels, Numbers
 from .axes import Axes, likeliest_times
-from .bounds import Bound, fill_limits
+from .bounds import Bound, given_bounds
+from .forms import holds_numbers, written
+from .identity import Identity, name_identities
 from .learning import N_STAGES
-from .model import ImputerModel, Recipe
+from .method import Recipe
+from .model import ImputerModel
+from .seasons import Season
 
-MAX_ROWS, MAX_COLUMNS = 3000, 500  # The cost is cubic in the rows.
+MAX_COLUMNS, MAX_CELLS = 500, 5_000_000
+MAX_ROWS = {"auto": 100_000, "increments": 3000}
 _BOUND = [Interval(Real, None, None, closed="both"), "array-like", dict, None]
 
 
@@ -44,32 +50,38 @@ class _Rows(NamedTuple):
 
 
 class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
-    """Fill the gaps of a table of years by indicators, or of any numeric table.
+    """Fill the gaps of a yearbook, a panel, a monthly series or a survey.
 
     Each column is predicted from its own path in time and from the other columns.
+    Seasons and exact totals are found and kept, and labels are filled with a label.
     ``transform`` learns nothing, and fills each row on its own. The time and group
-    columns pass through. The limits are 3,000 rows and 500 columns in ``fit``.
+    columns pass through. The limits in ``fit`` are 100,000 rows (3,000 for
+    "increments"), 500 columns and 5,000,000 cells.
 
     Parameters
     ----------
     method : {"auto", "increments"}, default="auto"
-        "auto" averages kernel regressions on the values and on their logs.
+        "auto" averages state-space regressions on the values and on their logs.
         "increments" is the published recipe, which is slower and less accurate.
     time : "auto", str, int or None, default="auto"
         The name or position of the time column, or the name of an index level.
-        "auto" takes a date, period or named numeric index, or else a date column, or
-        else the first complete, evenly spaced column. None uses no time axis.
+        "auto" takes complete dates, or a column that its name marks as time; in an
+        array, the first evenly spaced column. None uses no time axis.
     group : str or int, default=None
         The region column of a panel, or the name of an index level.
+    season : "auto", float or None, default="auto"
+        The period in steps of the time axis, such as 12 for months. "auto" takes it
+        from the dates, or else seeks it in the values. "increments" has no seasons.
     n_components : float or int, default=0.9
         The share of variance, or the number, of kernel principal components to keep.
     min_value, max_value : float, array-like or dict, default=None
         Bounds on the fills: for all columns, for each, or by name or position. With
-        no lower bound given, a column without negative values is bounded by 0.
+        no lower bound given, a column without negative values is bounded by 0; with
+        no upper one, a column is bounded by what its values pile up against.
     add_indicator : bool, default=False
         Append a 0/1 column for each column that had gaps in ``fit``.
     sample_posterior : bool, default=False
-        Draw the fills at random, for multiple imputation.
+        Let ``transform`` return one table of ``draw``.
     n_jobs : int, default=None
         The number of joblib workers.
     random_state : int or RandomState, default=None
@@ -80,9 +92,15 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
     time_ : str, int or None
         The name of the time axis taken; its position for an array; "index" for an
         index without a name.
+    season_ : float or None
+        The period taken, in steps. Of a week and a year, it is the week.
+    identities_ : list of named tuples
+        The exact linear relations found. In each, the columns times their
+        ``coefficients``, a dict by name or position, sum to the ``constant``.
     errors_ : dict of ndarrays
         For each "column", the mean absolute "error" on "n_cells" known cells that were
-        hidden from a refit, beside the "interpolation_error" on the same cells.
+        hidden from a refit, beside the "interpolation_error" on the same cells. For
+        labels they are the shares of wrong ones.
     columns_ : dict
         How each column was read, by name or position. An ignored one, such as a row
         number, is returned unchanged.
@@ -107,6 +125,7 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
         "method": [StrOptions({"auto", "increments"})],
         "time": [str, Integral, None],
         "group": [str, Integral, None],
+        "season": [StrOptions({"auto"}), Interval(Real, 2, None, closed="left"), None],
         "n_components": [Interval(RealNotInt, 0, 1, closed="right"), COUNT],
         "min_value": _BOUND,
         "max_value": _BOUND,
@@ -122,6 +141,7 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
         method: str = "auto",
         time: str | int | None = "auto",
         group: str | int | None = None,
+        season: Season = "auto",
         n_components: float = 0.9,
         min_value: Bound = None,
         max_value: Bound = None,
@@ -133,6 +153,7 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
         self.method = method
         self.time = time
         self.group = group
+        self.season = season
         self.n_components = n_components
         self.min_value = min_value
         self.max_value = max_value
@@ -147,14 +168,20 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
         columns = read_columns(X, min_rows=2)
         check_columns(self, X, reset=True)
         advice = "Use sklearn.impute.IterativeImputer, or impute the table in parts."
-        check_size(self, columns[0].n_rows, MAX_ROWS, "rows", advice)
+        check_size(self, columns[0].n_rows, MAX_ROWS[self.method], "rows", advice)
         check_size(self, len(columns), MAX_COLUMNS, "columns", advice)
+        check_size(self, len(columns) * columns[0].n_rows, MAX_CELLS, "cells", advice)
         self._axes, self.time_ = Axes.of(X, columns, self.time, self.group)
         values, index = self._axes.read(X, columns)
         self.columns_ = self._axes.schema.describe([column.name for column in columns])
         self._names = [columns[j].name for j in self._axes.indicators]
-        own = self._axes.indicators
-        limits = fill_limits(columns, own, values, self.min_value, self.max_value)
+        if self.time_ is None and isinstance(self.season, Real):
+            raise ValueError(
+                f"season={self.season} needs a time axis, and X has none. Pass time."
+            )
+        self._forms = self._axes.forms(columns, values)
+        own, is_number = self._axes.indicators, self._axes.of_kind(Numbers)
+        bounds = given_bounds(columns, own, is_number, self.min_value, self.max_value)
         gaps = np.isnan(values)
         self._flagged = np.flatnonzero(gaps.any(axis=0) & self.add_indicator)
         if empty := [self._names[k] for k in np.flatnonzero(gaps.all(axis=0))]:
@@ -165,13 +192,26 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
         is_count = isinstance(self.n_components, Integral)
         keep = int(self.n_components) if is_count else float(self.n_components)
         seed = int(generator(self.random_state).integers(2**63))
-        recipe, n_stages = (
-            Recipe(self.method, keep, seed),
-            N_STAGES if self.method == "auto" else 1,
-        )
+        is_label = self._axes.of_kind(Labels)
+        settings = self.method, keep, seed, self.season, self._axes.days
+        recipe = Recipe(*settings, is_label, bounds)
+        n_stages = N_STAGES if recipe.is_default else 1
         with fit_runner(self, n_stages, FitData(X, y, None)) as run:
-            self._model = ImputerModel.fit(values, index, limits, recipe, run)
+            self._model = ImputerModel.fit(values, index, recipe, run)
         return self
+
+    @property
+    def season_(self) -> float | None:
+        """The period that was taken."""
+        check_is_fitted(self)
+        periods = self._model.method.periods if self._model.method else []
+        return next((int(p) if p % 1 == 0 else p for p in periods), None)
+
+    @property
+    def identities_(self) -> list[Identity]:
+        """The exact linear relations that were found."""
+        check_is_fitted(self)
+        return name_identities(self._model.method, self._names)
 
     @on_demand
     def errors_(self) -> dict[str, Array]:
@@ -196,41 +236,78 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
             columns = self._axes.with_times(columns, index)
         return _Rows(columns, values, index)
 
-    def _output(
-        self, X: Table, columns: list[Column], values: Array, flags: Array
-    ) -> Table:
+    def _output(self, X: Table, rows: _Rows, values: Array, flags: Array) -> Table:
         """Put the indicators back among the other columns, in the form asked for."""
-        arrays = [column.values for column in columns] + list(flags.T * 1.0)
-        for k, j in enumerate(self._axes.indicators):
-            arrays[j] = values[:, k]
         library = _get_output_config("transform", self)["dense"]
+        arrays = [column.values for column in rows.columns] + list(flags.T * 1.0)
+        typed = set()
+        for k, j in enumerate(self._axes.indicators):
+            if (form := self._forms[k]) is None:
+                arrays[j] = values[:, k]
+                continue
+            arrays[j] = written(
+                X, j, rows.columns[j], form, rows.values[:, k], values[:, k]
+            )
+            typed.add(j)
         if library == "default":
-            return np.column_stack(arrays)
+            is_numeric = all(map(holds_numbers, arrays))
+            return np.column_stack(arrays).astype(
+                float if is_numeric else object, copy=False
+            )
         table = dict(zip(self.get_feature_names_out(), arrays, strict=False))
-        kept = set(range(len(columns))) - set(self._axes.indicators)
-        return as_frame(table, library, X, kept)
+        kept = set(range(len(rows.columns))) - set(self._axes.indicators)
+        return as_frame(table, library, X, kept, typed)
 
     def transform(self, X: Table) -> Table:
         """Return X with its gaps filled. Observed cells are unchanged."""
-        (columns, values, index), seed = self._read(X), None
         if self.sample_posterior:
-            seed = int(generator(self.random_state).integers(2**63))
+            return self.draw(X, 1, self.random_state)[0]
+        rows = self._read(X)
         with blas_threads():
-            fill = self._model.fill(values, index, seed, TaskRunner(self.n_jobs))
-        return self._output(X, columns, fill.values, np.isnan(values[:, self._flagged]))
+            filled = self._model.fill(rows.values, rows.time_index)
+        return self._output(X, rows, filled, np.isnan(rows.values[:, self._flagged]))
+
+    def draw(
+        self, X: Table, n_draws: int = 20, random_state: Seed = None
+    ) -> list[Table]:
+        """Return completed tables for multiple imputation, each as ``transform`` would.
+
+        The draws are joint over the rows and the columns of X, and include the
+        uncertainty of the model itself. Analyse each table, and give the results to
+        :func:`pool_estimates`.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            Usually the table that the imputer was fitted on.
+        n_draws : int, default=20
+            The number of tables.
+        random_state : int or RandomState, default=None
+            Seeds the draws. None takes the imputer's own ``random_state``.
+        """
+        check_scalar(n_draws, "n_draws", Integral, min_val=1)
+        rng = generator(self.random_state if random_state is None else random_state)
+        rows, run = self._read(X), TaskRunner(self.n_jobs)
+        with blas_threads():
+            tables = self._model.draw(rows.values, rows.time_index, n_draws, rng, run)
+        flags = np.isnan(rows.values[:, self._flagged])
+        return [self._output(X, rows, table, flags) for table in tables]
 
     def transform_interval(
         self, X: Table, confidence_level: float = 0.9
     ) -> tuple[Table, Table]:
         """Return (lower, upper), each shaped like X. An observed cell is its own band.
 
-        The widths are calibrated on the refits behind ``errors_``.
+        The widths are calibrated on the refits behind ``errors_``. Of two labels, the
+        band holds one or both. Of more, both tables hold the fill.
         """
         check_level(confidence_level)
-        (columns, values, index), run = self._read(X), TaskRunner(self.n_jobs)
+        rows, run = self._read(X), TaskRunner(self.n_jobs)
         with blas_threads():
-            bands = self._model.bands(values, index, confidence_level, run)
-        lower, upper = (self._output(X, columns, b, values[:, :0]) for b in bands)
+            bands = self._model.bands(
+                rows.values, rows.time_index, confidence_level, run
+            )
+        lower, upper = (self._output(X, rows, band, band[:, :0]) for band in bands)
         return lower, upper
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:

@@ -9,18 +9,19 @@ import numpy as np
 from .._core import Array
 from .._core.folds import Folds
 from .._core.tasks import TaskRunner
-from .estimate import Filler
+from .method import Method
 from .time_index import interpolate
 
 _FOLDS = 10
-_ENOUGH_ROWS = (
-    300  # Refits stop once they have hidden a tenth of this many rows' cells.
-)
-Fit = Callable[[Array, Array], Filler]
+_ENOUGH_ROWS = 300  # Refits stop once they have hidden a tenth of so many rows' cells.
+Fit = Callable[[Array, Array], Method]
 
 
 class HoldOutErrors(NamedTuple):
-    """Mean absolute errors per column, and all errors over their claimed SDs."""
+    """Mean absolute errors per column, and all errors over their claimed SDs.
+
+    A wrong label is an error of 1.
+    """
 
     n_cells: Array
     error: Array
@@ -29,9 +30,11 @@ class HoldOutErrors(NamedTuple):
 
 
 def _trial(fit: Fit, X: Array, index: Array, hidden: Array) -> Array:
-    rest = np.where(hidden, np.nan, X)
-    mean, std = fit(rest, index).fill(rest, index, None)
-    misses = np.abs([mean - X, interpolate(rest, index, index) - X])
+    method = fit(rest := np.where(hidden, np.nan, X), index)
+    (mean, std), indicators = method.fill(rest, index), method.indicators
+    lines = indicators.narrow(interpolate(indicators.widen(rest), index, index))
+    misses = np.abs([mean - X, lines - X])
+    misses = np.where(indicators.first(indicators.is_number), misses, misses > 0)
     return np.where(hidden, [*misses, std], 0.0)
 
 

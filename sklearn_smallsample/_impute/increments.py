@@ -15,7 +15,7 @@ from .._gp.components import Components, principal_components
 from .._gp.posterior import solve
 from .._gp.profiles import RBF
 from .._optimize.swarm import Swarm
-from .estimate import Fill
+from .estimate import Fill, Sampling
 from .time_index import interpolate
 
 _PAIRS = 132  # Those of twelve years. Pairs grow as the square of the rows.
@@ -133,15 +133,24 @@ class Increments(NamedTuple):
         rough = np.where(np.isnan(X), interpolate(self.X, self.time_index, index), X)
         return np.hstack([index, rough - observed_moments(self.X).mean])
 
-    def fill(self, X: Array, index: Array, innovations: Array | None) -> Fill:
-        """Fill X. With standard normal innovations, draw the fills."""
+    def fill(self, X: Array, index: Array) -> Fill:
+        """Fill each row of X on its own."""
         years, mean, std = self.years(X, index), np.nan_to_num(X), np.zeros_like(X)
         for j, model in enumerate(self.models):
             if model and (gaps := np.isnan(X[:, j])).any():
                 others = np.delete(years[gaps], 2 + j, axis=1)
                 mean[gaps, j] = in_batches(model.predict, others, _PAIRS)
                 std[gaps, j] = model.error
-        return Fill(mean if innovations is None else mean + std * innovations, std)
+        return Fill(mean, std)
+
+    def caution(self, X: Array, index: Array) -> float:
+        """Return 1: the paper tells no gap from another."""
+        return 1.0
+
+    def draw(self, X: Array, index: Array, sampling: Sampling) -> Array:
+        """Add independent errors of the size that tuning left; the paper has none."""
+        (mean, std), (n_draws, rng, spread) = self.fill(X, index), sampling
+        return mean + spread * std * rng.normal(size=(n_draws, *X.shape))
 
 
 def fit_increments(

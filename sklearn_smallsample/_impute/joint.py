@@ -47,6 +47,7 @@ def _conditionals(precision: Array, Z: Array, gaps: Array) -> Iterator[_Conditio
 class Joint(NamedTuple):
     """The inverse of the standardised columns' scatter, and what calibrates it."""
 
+    columns: Array  # Those that it knows.
     mean: Array
     std: Array
     precision: Array
@@ -54,19 +55,20 @@ class Joint(NamedTuple):
 
     def fill(self, X: Array) -> Estimate:
         """Return X with its gaps at their conditional means, and their variances."""
-        Z, variance = (
-            np.nan_to_num(Scaling(self.mean, self.std).apply(X)),
-            np.zeros_like(X),
-        )
+        cells, X = np.zeros((2, *X.shape)), X[:, self.columns]
+        Z = np.nan_to_num(Scaling(self.mean, self.std).apply(X))
+        variance = np.zeros_like(X)
         for rows, columns, covariances in _conditionals(self.precision, Z, np.isnan(X)):
             variance[rows, columns] = np.einsum("ijj->ij", covariances)
         remoteness = 1 + np.einsum("ij,ij->i", Z @ self.precision, Z)[:, None]
         variance = np.abs(variance * remoteness) * self.inflation * self.std**2
-        return Estimate(self.mean + Z * self.std, variance)
+        cells[:, :, self.columns] = self.mean + Z * self.std, variance
+        return Estimate(*cells)
 
 
-def fit_joint(X: Array) -> Joint:
+def fit_joint(X: Array, own: Array) -> Joint:
     """Fit by EM, under an inverse Wishart prior of the most probable scale."""
+    X = X[:, own]
     (mean, std), gaps, (n, p) = observed_moments(X), np.isnan(X), X.shape
     Z, unexplained = (
         np.nan_to_num(Scaling(mean, std).apply(X)),
@@ -90,4 +92,4 @@ def fit_joint(X: Array) -> Joint:
     # One more error, of the column's own size, keeps a few lucky rows from counting.
     count = (~gaps).sum(axis=0)
     variance = (squares.sum(axis=0) + 0.1**count) / np.maximum(count - 1, 1)
-    return Joint(mean, std, precision, _CAUTION * variance * diagonal)
+    return Joint(own, mean, std, precision, _CAUTION * variance * diagonal)

@@ -1,148 +1,133 @@
-"""One member of the imputer's ensemble: a kernel regression for every column.
+"""One member of the imputer's ensemble: a regression for every column.
 
-A column is regressed on its time index and, unless the member is a plain one, on
-the other columns: linearly, and through a nonlinear kernel. A member works on the
-values as they are, where sums hold exactly, or on logs, where growth is steady. An
-input that is itself a fill adds its variance to the noise of its row.
+A column is regressed on its time index and, unless the member is a plain one, on other
+columns: linearly, and through their kernel principal components.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from .._core import Array
-from .._core.arrays import evenly, reciprocal
-from .._core.moments import Scaling
 from .._core.records import stored
-from .._gp.components import principal_components
-from .._gp.kernels import Kernel, Scaled
-from .._gp.posterior import solve
-from .._gp.profiles import RBF, Exponential, Linear
+from .._gp.components import Components
+from .dynamics import Basis, Dynamics, Term
 from .estimate import Estimate
-from .variances import NOISE_FLOOR
+from .inputs import Inputs, Source, neighbours_of
+from .variances import Coefficients, Stack
 
-_LANDMARKS = 100  # The rows that the principal components are taken from.
-_CACHE_BYTES = 2**27  # Solved regressions are kept only while all of them fit in this.
+STACK_CELLS = 2**16  # Regressions are worked on together while they fit in the cache.
+
+
+class Design(NamedTuple):
+    """The regressors of some columns, beside a spare column for the target."""
+
+    table: Array
+    input_variance: Array
 
 
 @stored("imputer.member")
 class EnsembleMember(NamedTuple):
-    """Its units for each column, and what it learned."""
+    """For each column, its inputs and what it learned."""
 
-    logged: Array
-    floor: Array  # The least value whose log is taken.
-    centre: Array
-    step: Array
-    std: Array
-    noise: float  # The size of the white-noise kernel.
-    logs: Array  # Log variances: noise, index kernels, nonlinear kernel, coefficients.
-    gamma: Array  # Row j weights the inputs of column j's nonlinear kernel.
-    n_components: float | None  # None uses the whole nonlinear kernel.
+    log: bool  # Which of the ensemble's units it works in.
+    inputs: Inputs
+    components: list[Components]
+    n_components: int
+    logs: Array  # The log variances of each ``Term``, and then of each input.
+    log_spread: Array
+    log_evidence: Array  # Of the column in the user's units.
+    coefficients: Coefficients
 
+    def width(self, basis: Basis) -> int:
+        """Return the number of columns of a design's table."""
+        return len(basis.terms) + self.inputs.columns.shape[1] + self.n_components + 1
 
-def scaled(member: EnsembleMember, X: Array) -> Array:
-    """Return values in the member's units."""
-    values = np.maximum(X, member.floor)
-    np.log(values, out=values, where=member.logged)
-    return Scaling(member.centre, member.step).apply(values)
+    def terms(self, basis: Basis) -> Array:
+        """Return the term of each regressor."""
+        inputs = len(Term) + np.arange(self.inputs.columns.shape[1])
+        nonlinear = np.full(self.n_components, Term.NONLINEAR.value)
+        return np.concatenate([inputs, nonlinear, basis.terms])
 
-
-def inputs_of(member: EnsembleMember, cells: Estimate) -> Estimate:
-    """Return estimates in the member's units."""
-    mean, variance = cells
-    if not member.gamma.size:
-        return Estimate(mean[:, :0], variance[:, :0])
-    lifted = np.maximum(mean, member.floor)
-    # A value too small to have a usable log counts as an uncertain one.
-    variance = variance + 100 * (lifted - mean) ** 2
-    relative = variance / np.where(member.logged, lifted, 1.0) ** 2
-    variance = np.where(member.logged, np.log1p(relative), variance)
-    return Estimate(scaled(member, lifted), variance * reciprocal(member.step) ** 2)
-
-
-def nonlinear(
-    member: EnsembleMember, j: int, inputs: Array
-) -> tuple[Kernel, Callable[[Array], Array]]:
-    """Return column j's nonlinear kernel, and what maps inputs to its arguments."""
-    if member.n_components is None:
-        return Exponential(member.gamma[j]), np.asarray
-    rows = inputs[evenly(len(inputs), _LANDMARKS)]
-    components = principal_components(RBF(member.gamma[j]), rows, member.n_components)
-    return Linear(), components.scores
+    def design(
+        self, columns: Array, source: Source, rows: Array, basis: Array
+    ) -> Design:
+        """Return the design of each of these columns at its rows."""
+        k, fixed = self.inputs.columns.shape[1], basis.shape[-1]
+        spare = self.n_components + fixed + 1
+        table, variance = self.inputs.gather(columns, source, rows, spare)
+        table[:, :, -fixed - 1 : -1] = basis
+        for s, j in enumerate(columns if self.components else []):
+            scores, variance[s, :, 0] = self.components[j].project(table[s, :, :k])
+            table[s, :, k : k + scores.shape[1]] = scores
+        return Design(table, variance)
 
 
-def _weighted(weights: Array, stack: Array) -> Array:
-    count, n_rows, n_columns = stack.shape
-    return np.dot(weights, stack.reshape(count, n_rows * n_columns)).reshape(n_rows, -1)
+@stored("imputer.training")
+class Training(NamedTuple):
+    """Rows that are sorted by group and time, with estimates of their gaps."""
+
+    X: Array
+    time_index: Array
+    cells: Estimate
+    dynamics: Dynamics
+
+    def take(self, rows: Array) -> "Training":
+        """Return some of the rows."""
+        cells = Estimate(self.cells.mean[rows], self.cells.variance[rows])
+        return Training(self.X[rows], self.time_index[rows], cells, self.dynamics)
+
+    def bearing_on(self, index: Array) -> "Training":
+        """Return the rows whose states tell anything of these entries; at least one."""
+        has_states = bool(self.dynamics.span) or self.dynamics.is_panel
+        is_own = np.isin(self.time_index[:, 1], index[:, 1]) & has_states
+        is_own[0] |= not is_own.any()
+        return self if is_own.all() else self.take(is_own)
 
 
-class Queries(NamedTuple):
-    """Rows to predict."""
+class Nodes:
+    """The training rows in order, and among them the further entries to predict."""
 
-    between: Array  # The index kernels from them to the training rows.
-    own: Array  # The index kernels from each to itself.
-    inputs: Estimate
+    def __init__(self, training: Training, asked: Array | None = None):
+        known = training.time_index
+        asked = known[:0] if asked is None else asked
+        keys = [index[:, 1] + 1j * index[:, 0] for index in (known, asked)]
+        is_new = keys[0].take(np.searchsorted(keys[0], keys[1]), mode="clip") != keys[1]
+        nodes = np.concatenate([keys[0], np.unique(keys[1][is_new])])
+        nodes = nodes[order := nodes.argsort(kind="stable")]
+        self.of_asked, self.is_known = (
+            np.searchsorted(nodes, keys[1]),
+            order < len(known),
+        )
+        self.rows = order * self.is_known
+        self.seen = ~np.isnan(training.X.T[:, self.rows]) & self.is_known
+        self.neighbours = neighbours_of(known, known)
+        index = np.column_stack([nodes.imag, nodes.real])
+        self.space = training.dynamics.states(index)
+        self.basis = training.dynamics.basis(index[:, 0])
 
 
 class Regressions:
-    """A member's regressions on a training table, each solved when first needed."""
+    """A member's regressions at some nodes, given the training rows' cells."""
 
-    def __init__(
-        self, member: EnsembleMember, X: Array, cells: Estimate, shared: Array
-    ):
-        self.member, self.shared = member, shared
-        self.targets = scaled(member, X)
-        self.inputs, self.input_variance = inputs_of(member, cells)
-        self.solved: dict[int, Callable[[Queries], Estimate]] = {}
-        # An extrapolated log must not explode.
-        low, high = np.fmin.reduce(self.targets), np.fmax.reduce(self.targets)
-        room = np.where(
-            member.logged, 2 * (high - low + reciprocal(member.step)), np.inf
+    def __init__(self, member: EnsembleMember, nodes: Nodes, known: Array):
+        self.member, self.nodes, self.known = member, nodes, known
+
+    def chunks(self, count: int, n_rows: int = 0) -> Iterator[slice]:
+        """Yield the parts of so many columns that make a stack each."""
+        width = self.member.width(self.nodes.basis)
+        step = 1 + STACK_CELLS // (width * max(n_rows, len(self.nodes.rows), width))
+        return (slice(j, j + step) for j in range(0, count, step))
+
+    def stack(self, columns: Array) -> Stack:
+        """Return the regressions of these columns."""
+        member, nodes = self.member, self.nodes
+        source = Source(self.known, self.known, nodes.neighbours)
+        table, variance = member.design(
+            columns, source, nodes.rows[None], nodes.basis.values
         )
-        self.limits = np.column_stack([low - room, high + room])
-
-    def _solve(self, j: int) -> Callable[[Queries], Estimate]:
-        seen, m = ~np.isnan(self.targets[:, j]), len(self.shared)
-        variances = np.exp(self.member.logs[j])
-        noise = variances[0] * self.member.noise + NOISE_FLOOR
-        timing, coefficients = variances[1 : m + 1], variances[m + 2 :]
-        K = _weighted(timing, self.shared)
-        K, terms = K.compress(seen, axis=0).compress(seen, axis=1), []
-        if coefficients.size:
-            bent, to_arguments = nonlinear(self.member, j, self.inputs)
-            for kernel, arguments in (
-                (Linear(coefficients), np.asarray),
-                (Scaled(bent, variances[m + 1]), to_arguments),
-            ):
-                terms.append((kernel, arguments, rows := arguments(self.inputs[seen])))
-                K += kernel.gram(rows)
-        noises = noise + self.input_variance[seen] @ coefficients
-        posterior = solve(K, noises, self.targets[seen, j, None])
-
-        def predict(queries: Queries) -> Estimate:
-            k = _weighted(timing, queries.between).compress(seen, axis=1)
-            prior = timing @ queries.own
-            for kernel, arguments, rows in terms:
-                new = arguments(queries.inputs.mean)
-                k += kernel(new, rows)
-                prior += kernel.diagonal(new)
-            variance = (
-                posterior.variance(k, prior)
-                + noise
-                + queries.inputs.variance @ coefficients
-            )
-            return Estimate(posterior.mean(k)[:, 0], variance)
-
-        if 8 * self.targets.size * len(self.targets) < _CACHE_BYTES:
-            self.solved[j] = predict
-        return predict
-
-    def predict(self, j: int, queries: Queries) -> Estimate:
-        """Return column j in the user's units, and its (or its log's) variance."""
-        value, variance = (self.solved.get(j) or self._solve(j))(queries)
-        member, (low, high) = self.member, self.limits[j]
-        held = np.minimum(np.maximum(value, low), high)
-        variance = (variance + (value - held) ** 2) * member.step[j] ** 2
-        value = member.centre[j] + member.step[j] * held
-        return Estimate(np.exp(value) if member.logged[j] else value, variance)
+        table[:, :, -1] = self.known[0, nodes.rows, columns[:, None]]
+        return Stack(
+            table, member.terms(nodes.basis), variance, nodes.seen[columns], nodes.space
+        )

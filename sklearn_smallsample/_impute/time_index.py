@@ -1,7 +1,7 @@
 """Where rows sit in a panel. The time index gives each a time and a group's code.
 
 Times count steps from the middle of the training rows, and are all 0 without a time
-axis. Codes are all 0 without groups, and -1 for a group that training did not see.
+axis. Codes are all 0 without groups, and negative for one that training did not see.
 """
 
 from collections.abc import Iterator
@@ -11,37 +11,11 @@ import numpy as np
 
 from .._core import Array
 from .._core.moments import observed_moments
-from .._gp.profiles import Matern
-
-TREND = 3  # The position of the straight line among the kernels.
 
 
 def span_of(index: Array) -> float:
     """Return the length of the time axis in steps, or 0 if there is none."""
     return float(np.ptp(index[:, 0]) + 1) if index[:, 0].any() else 0.0
-
-
-def index_kernels(a: Array, b: Array, training: Array) -> Array:
-    """Return a stack of kernels between the entries a and b, which broadcast.
-
-    They are a random walk, a smooth trend, a short cycle and a line, within a group;
-    then for a panel a walk and a line that all groups share, and a level per group.
-    Each is sized to move a series by somewhat under 1 in one step.
-    """
-    span, same = span_of(training), (a[..., 1] == b[..., 1]) * 1.0
-    kernels = []
-    if span:
-        gap = np.abs(a[..., 0] - b[..., 0])
-        kernels = [
-            0.3 * span * np.exp(-gap / (2 * span)),
-            0.6 * span**2 * (1 + gap / span) * np.exp(-gap / span),
-            0.3 * Matern().profile(gap * gap),
-            0.3 * a[..., 0] * b[..., 0],
-        ]
-    if training[:, 1].any():
-        common = [kernels[0], kernels[TREND]] if span else []
-        kernels = [*(k * same for k in kernels), *common, same * (span**2 / 4 or 0.5)]
-    return np.reshape(kernels, (len(kernels), *same.shape))
 
 
 def typical_steps(X: Array, index: Array) -> Array:
@@ -91,13 +65,27 @@ def interpolate(X: Array, index: Array, new_index: Array) -> Array:
     return filled
 
 
-def run_lengths(X: Array, index: Array, new_index: Array) -> Array:
-    """Return the length in steps, at least 1, of the gap that holds each new cell."""
-    lengths = np.full((len(new_index), X.shape[1]), max(span_of(index), 1))
-    for asked, j, times, _ in _series(X, index, new_index):
-        new = new_index[asked, 0]
-        after = np.searchsorted(times, new)
-        start = np.where(after > 0, times[after - 1], new - 1)
-        end = np.where(after < len(times), times[after % len(times)], new + 1)
-        lengths[asked, j] = np.maximum(end - start - 1, 1)
-    return lengths
+class GapShapes(NamedTuple):
+    """For each cell, its gap's length in steps, and whether that is an open end.
+
+    In an open end, the length counts only as far as the cell.
+    """
+
+    lengths: Array
+    is_open: Array
+
+
+def gap_shapes(X: Array, index: Array, new_index: Array, asked: Array) -> GapShapes:
+    """Return the shapes of the gaps of X that the cells under a mask fall into."""
+    lengths, is_open = np.ones(asked.shape), np.zeros(asked.shape, bool)
+    keys, entries = (each[:, 1] + 1j * each[:, 0] for each in (index, new_index))
+    for j in np.flatnonzero(asked.any(axis=0) & bool(span := span_of(index))):
+        known = np.concatenate([[np.nan], keys[~np.isnan(X[:, j])], [np.nan]])
+        new = entries[rows := asked[:, j]]
+        after = 1 + np.searchsorted(known[1:-1], new)
+        apart = np.array([new - known[after - 1], known[after] - new])
+        has_side = apart.real == 0
+        steps = np.sum(apart.imag, axis=0, where=has_side) - has_side.all(axis=0)
+        lengths[rows, j] = np.where(has_side.any(axis=0), np.maximum(steps, 1), span)
+        is_open[rows, j] = ~has_side.all(axis=0)
+    return GapShapes(lengths, is_open)

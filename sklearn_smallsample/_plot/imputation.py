@@ -21,7 +21,7 @@ _MAX_PANELS = 6
 def _time_position(name: Hashable, candidates: list[Column], n: int) -> int | None:
     """Return where the axis is that the imputer's ``time_`` names."""
     for j, column in enumerate(candidates if name is not None else []):
-        is_unnamed = j >= n and column.name is None and column.holds_dates
+        is_unnamed = j >= n and column.name is None
         if column.name == name or (is_unnamed and name == "index"):
             return j
     return None
@@ -74,7 +74,8 @@ class ImputationDisplay(Display):
     ) -> Self:
         """Plot how a fitted :class:`KPCAImputer` fills X.
 
-        ``columns`` are by default the six with the most gaps. Of a panel, one
+        ``columns`` are by default the six numeric ones with the most gaps.
+        Of a panel, one
         ``group`` is shown: by default the one with the most gaps.
         """
         expect(imputer, "time_", "KPCAImputer")
@@ -88,8 +89,10 @@ class ImputationDisplay(Display):
         indicators = [
             j
             for j, reading in enumerate(imputer.columns_.values())
-            if j not in (time, region) and not reading.startswith("ignored")
+            if j not in (time, region) and reading == "number"
         ]
+        if not indicators:
+            raise ValueError("X has no column of numbers to plot.")
         gaps = np.column_stack([_gaps(given[j]) for j in indicators])
         rows, suffix = np.arange(len(gaps)), ""
         if region is not None:
@@ -116,7 +119,9 @@ class ImputationDisplay(Display):
                 find_column(key, given, len(given), "columns") for key in columns
             ]
             if not set(positions) <= set(indicators):
-                raise ValueError("columns cannot name the time or the group.")
+                raise ValueError(
+                    "columns must hold numbers, and not the time or the group."
+                )
             shown = np.searchsorted(indicators, positions)
         titles = [f"{given[indicators[k]].name}{suffix}" for k in shown]
         cells = np.ix_(rows, shown)

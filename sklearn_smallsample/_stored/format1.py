@@ -27,7 +27,8 @@ from .._gp.process import Process
 from .._gp.profiles import RBF, Exponential, Linear, Matern, Polynomial
 from .._impute.axes import Axes, Level
 from .._impute.estimator import KPCAImputer
-from .._impute.model import ImputerModel, Recipe
+from .._impute.method import Recipe
+from .._impute.model import ImputerModel
 from .._linear.percent import SymmetricPercentLinear
 from .._linear.percent_loss import Loss
 from .._linear.percent_model import PercentModel
@@ -131,7 +132,7 @@ def _describe(state: State, schema: Schema) -> None:
 
 
 def _imputer(state: State) -> None:
-    old, recipe = state.pop("_layout"), Recipe(*state.pop("_recipe"))
+    old, settings = state.pop("_layout"), state.pop("_recipe")
     n, held = state["n_features_in_"], old.signatures
     is_dated = old.time is not None and held[old.time][1] != "numbers"
     clock = Dates(zone=0.0) if is_dated else Numbers()
@@ -142,7 +143,13 @@ def _imputer(state: State) -> None:
     state["_axes"] = Axes(*old[:-2], groups, levels, schema, clock)  # type: ignore[call-arg]
     _describe(state, schema)
     (X, index), limits, _ = (state.pop(k) for k in ("_training", "_limits", "_audited"))
-    state["_model"] = ImputerModel.fit(X, index, limits, recipe, TaskRunner())
+    # It stored the bounds that were given together with the floors that it inferred.
+    is_open = np.array([[state["min_value"] is None], [True]])
+    is_inferred = is_open & (np.isinf(limits) | (limits == [[0], [np.nan]]))
+    bounds, is_label = np.where(is_inferred, np.nan, limits), np.zeros(X.shape[1], bool)
+    recipe = Recipe(*settings, "auto", state["_axes"].days, is_label, bounds)  # type: ignore[call-arg]
+    state["_forms"] = [None] * X.shape[1]
+    state["_model"] = ImputerModel.fit(X, index, recipe, TaskRunner())
 
 
 def _kind(old: Old) -> Kind:

@@ -24,6 +24,7 @@ class Column(NamedTuple):
     categorical: bool = False
     order: list[str] | None = None  # The labels of ordered categories, least first.
     index: Table = None  # What the user calls the rows.
+    was: str = ""  # "boolean" or "duration", if its numbers stand for those.
 
     @classmethod
     def of(cls, name: Hashable, values: Table) -> "Column":
@@ -31,9 +32,11 @@ class Column(NamedTuple):
         values = np.asarray(values)
         kind = values.dtype.kind
         if kind == "m":
-            return cls(name, values / np.timedelta64(1, "D"))
+            return cls(name, values / np.timedelta64(1, "D"), was="duration")
         if kind in "fb" or (kind in "iu" and not _has_huge(values)):
-            return cls(name, values.astype(float, copy=False))
+            return cls(
+                name, values.astype(float, copy=False), was="boolean" * (kind == "b")
+            )
         rows = (values.astype("datetime64[us]") if kind == "M" else values).tolist()
         try:
             known = {cell: code for code, cell in enumerate(dict.fromkeys(rows))}
@@ -43,7 +46,7 @@ class Column(NamedTuple):
                 f"number ({error})."
             ) from None
         codes = np.fromiter(map(known.__getitem__, rows), np.intp, len(rows))
-        return cls(name, _cleaned(known), codes)
+        return cls(name, _cleaned(known), codes, was=_was(known))
 
     @property
     def n_rows(self) -> int:
@@ -102,6 +105,18 @@ def _plain(cell: Table) -> Table:
     return None if str(cell).lower() in ("nan", "<na>") else cell
 
 
+def _was(cells: Iterable[Table]) -> str:
+    """Return "boolean" or "duration" if all the cells that are no gaps are such."""
+    for name, types in (
+        ("boolean", bool | np.bool_),
+        ("duration", timedelta | np.timedelta64),
+    ):
+        known = (isinstance(c, types) for c in cells if _plain(c) is not None)
+        if next(known, False) and all(known):
+            return name
+    return ""
+
+
 def _cleaned(cells: Iterable[Table]) -> Array:
     return np.fromiter((c if type(c) is str else _plain(c) for c in cells), object)
 
@@ -118,8 +133,10 @@ def _from_series(series: "nw.Series[Table]") -> Column:
         except TypeError:
             return Column.of(name, native)  # It says which cell is no plain value.
         is_text = cells.inferred_type == "string"
-        cells = cells.to_numpy(object) if is_text else _cleaned(cells.tolist())
-        column = Column(name, np.append(cells, [None] * int(codes.min() < 0)), codes)
+        was = "" if is_text else _was(cells := cells.tolist())
+        cells = cells.to_numpy(object) if is_text else _cleaned(cells)
+        cells = np.append(cells, [None] * int(codes.min() < 0))
+        column = Column(name, cells, codes, was=was)
     else:
         column = Column.of(name, np.fromiter(series.to_list(), object))
     if dtype not in (nw.Categorical, nw.Enum):
@@ -169,7 +186,9 @@ def _simplest(column: Column) -> Column:
         )
         if is_huge or not (cell is None or is_number(cell)):
             return column
-    return Column(column.name, column.by_row(column.cells.astype(float)))
+    return Column(
+        column.name, column.by_row(column.cells.astype(float)), was=column.was
+    )
 
 
 def as_label(cell: Table) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from numbers import Integral
 
 import narwhals.stable.v2 as nw
+import numpy as np
 
 from .._core import Array, Table
 from .columns import Column
@@ -31,17 +32,54 @@ def find_column(
     return names.index(key)
 
 
+def cells_of(X: Table, position: int) -> Array | None:
+    """Return a DataFrame's column as the objects that it holds."""
+    if not nw.dependencies.is_into_dataframe(X):
+        return None
+    return np.fromiter(
+        nw.from_native(X, eager_only=True)[:, position].to_list(), object
+    )
+
+
+def _typed(cells: Array, like: "nw.Series[Table]") -> "nw.Series[Table]":
+    """Return these cells as a column of another's type."""
+    native, dtype = like.to_native(), like.to_native().dtype
+    if not nw.dependencies.is_pandas_series(native):
+        return nw.from_native(
+            type(native)(like.name, cells.tolist(), dtype), series_only=True
+        )
+    if hasattr(
+        dtype, "categories"
+    ):  # A later table may lack the one that is filled in.
+        new = [c for c in dict.fromkeys(cells) if c not in dtype.categories]
+        dtype = native.cat.add_categories(new).dtype
+    return nw.from_native(
+        type(native)(cells, native.index, dtype, like.name), series_only=True
+    )
+
+
 def as_frame(
-    table: dict[str, Array], library: Table, X: Table, kept: set[int]
+    table: dict[str, Array], library: Table, X: Table, kept: set[int], typed: set[int]
 ) -> Table:
-    """Return a DataFrame with X's index, where the columns ``kept`` have X's types."""
+    """Return a DataFrame with X's index.
+
+    The columns ``kept`` are X's own, and those ``typed`` have the types of X's.
+    """
     cells = {k: v if v.dtype == float else v.tolist() for k, v in table.items()}
     output = nw.from_dict(cells, backend=library).to_native()
     if library == "pandas" and nw.dependencies.is_pandas_dataframe(X):
         output.index = X.index
     if type(output) is not type(X):
         return output
-    given, names = nw.from_native(X, eager_only=True), list(table)
-    series = [given[:, j].alias(names[j]) for j in kept]
-    whole = [s for s in series if not (s.dtype.is_numeric() and s.null_count())]
-    return nw.from_native(output).with_columns(*whole).to_native()
+    given, names, own = nw.from_native(X, eager_only=True), list(table), []
+    for j in kept | typed:
+        series = given[:, j].alias(names[j])
+        n_gaps, is_plain = series.null_count(), series.dtype in (nw.Object, nw.Unknown)
+        if j in kept and not (series.dtype.is_numeric() and n_gaps):
+            own.append(series)
+        # A column of nothing but gaps may have been given any type.
+        elif j in typed and (
+            n_gaps < len(series) or not (series.dtype.is_numeric() or is_plain)
+        ):
+            own.append(_typed(table[names[j]], series))
+    return nw.from_native(output).with_columns(*own).to_native()

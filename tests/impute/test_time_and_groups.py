@@ -1,6 +1,7 @@
 """What the imputer makes of a time axis and of groups."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -69,3 +70,53 @@ def test_increments_start_from_the_years_of_the_same_region(rng):
     table[[4, 16, 22], 2] = np.nan
     imputer = KPCAImputer(method="increments", group=0, time=1, random_state=0)
     assert_allclose(imputer.fit_transform(table), truth, atol=2)
+
+
+@pytest.mark.parametrize(
+    "name", ["id", "Unnamed: 0", "dose", "temperature", "overtime"]
+)
+def test_an_even_column_needs_a_name_of_time(name, rng):
+    frame = pd.DataFrame({name: np.arange(20) * 5, "v": rng.normal(size=20)})
+    assert KPCAImputer().fit(frame).time_ is None
+    assert KPCAImputer().fit(frame.set_index(name)).time_ is None
+
+
+@pytest.mark.parametrize(
+    ("name", "is_time"),
+    [
+        ("year", True),
+        ("Fiscal Year", True),
+        ("年份", True),
+        ("year_built", False),
+        ("time", False),
+    ],
+)
+def test_an_uneven_column_needs_the_name_of_a_year(name, is_time, rng):
+    years = [1953, 1964, 1982, 1990, 2000, 2005, 2010, 2020]
+    frame = pd.DataFrame({"dose": range(8), name: years, "v": rng.normal(size=8)})
+    assert KPCAImputer().fit(frame).time_ == (name if is_time else None)
+
+
+def test_a_growth_rate_is_filled_from_the_year_before(rng):
+    level = 100 + rng.normal(size=41).cumsum()
+    truth = np.c_[np.arange(40), level[1:], np.diff(level)]
+    table = truth.copy()
+    table[10:30:3, 2] = np.nan
+    assert_allclose(KPCAImputer().fit_transform(table), truth, atol=0.05)
+
+
+def test_a_long_table_is_filled_as_well_as_theory_allows(rng):
+    common, own = rng.normal(size=(2, 6000, 1)).cumsum(axis=1)
+    truth = np.c_[np.arange(6000), common, common + 0.2 * own]
+    table = truth.copy()
+    table[5::10, 2] = np.nan
+    misses = (KPCAImputer().fit_transform(table) - truth)[5::10, 2]
+    assert misses.std() == pytest.approx(0.2 * np.sqrt(0.5), rel=0.1)
+
+
+def test_new_groups_are_not_drawn_as_one(rng):
+    table = panel(rng.normal(0, 20, (8, 1)) + rng.normal(size=(8, 10)))
+    imputer = KPCAImputer(group=0, time=1).fit(table[:60])
+    new = table[60:].copy()
+    new[[5, 15], 2] = np.nan
+    assert_allclose(np.mean(imputer.draw(new, 20, 0), axis=0), table[60:], atol=4)

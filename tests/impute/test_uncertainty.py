@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
 from sklearn_smallsample import KPCAImputer
 
@@ -33,3 +34,29 @@ def test_bands_cover_at_the_level_asked_for(rng):
         lower, upper = imputer.transform_interval(new * [1, np.nan], level)
         covered = ((lower <= new) & (new <= upper))[:, 1].mean()
         assert covered == pytest.approx(level, abs=0.12)
+
+
+@pytest.mark.parametrize("gaps", [np.s_[-4:], np.s_[6:10]])
+def test_bands_hold_at_the_end_and_in_runs_of_short_tables(gaps, rng):
+    inside, ratios = [], []
+    for _ in range(5):
+        steps = rng.standard_t(4, (17, 6)) + rng.normal(size=(17, 1))
+        truth = np.c_[
+            np.arange(17), (steps + 0.3 * steps.cumsum(axis=0)).cumsum(axis=0)
+        ]
+        table = truth.copy()
+        table[gaps, 1:4] = np.nan
+        lower, upper = KPCAImputer().fit(table).transform_interval(table)
+        inside.append(((lower <= truth) & (truth <= upper))[gaps, 1:4])
+        ratios.append(
+            (abs(truth - (lower + upper) / 2) / (upper - lower + 1e-9))[gaps, 1:4]
+        )
+    assert np.mean(inside) > 0.87
+    assert np.mean(ratios) > 0.08  # Exact normal bands would give 0.24.
+
+
+def test_three_zeros_do_not_make_a_constant(rng):
+    table = np.c_[np.arange(30), rng.normal(size=30), np.zeros((30, 2))]
+    table[3:, 2] = table[-1, 3] = np.nan
+    lower, upper = KPCAImputer().fit(table).transform_interval(table)
+    assert_array_equal([lower[-1, 2:], upper[-1, 2:]], [[0, 0], [np.inf, 0]])

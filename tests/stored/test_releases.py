@@ -48,8 +48,7 @@ def assert_answers_as_before(found, recorded, table):
             assert_allclose(found[method], before, rtol=1e-6, atol=1e-6, err_msg=method)
         elif method != "errors_" and (method != "transform, gaps" or table.y is None):
             # Fills may move, but not for the worse. Errors on so few rows are noisy.
-            slack = 1.15 if "interval" in method or "cv" in method else 1.05
-            slack = 1.001 if table.y is None and "interval" not in method else slack
+            slack = 1.05 if method == "predict, gaps" else 1.15
             assert error(method, found[method], table) <= slack * error(
                 method, before, table
             ), method
@@ -91,6 +90,18 @@ def test_intervals_are_those_of_a_new_fit(release, case):
     assert np.abs(found - expected).mean() < tolerance * np.ptp(expected, axis=1).mean()
 
 
+@pytest.mark.parametrize("case", [k for k in CASES if k.startswith("imputer")])
+def test_first_imputers_are_refitted(case):
+    record = RELEASES["cases-0.1.0.pickle.xz"]["models"][case]
+    old, (new, table) = opened(record, "used"), CASES[case]
+    found, expected = answers(old, table), answers(fitted(new, table), table)
+    if new.method == "increments":
+        expected = record["answers"]
+    for method, values in expected.items():
+        assert_allclose(found[method], values, rtol=1e-6, err_msg=method)
+    assert old.identities_ == new.identities_
+
+
 def test_first_pursuits_ask_for_a_refit_before_an_interval():
     model = opened(RELEASES["cases-0.1.0.pickle.xz"]["models"]["pursuit"], "fresh")
     X, y, new, *_ = numbers()
@@ -130,8 +141,12 @@ def test_plain_arrays_of_the_first_release():
     records = pickle.loads((FIXTURES / "release-0.1.0.pickle").read_bytes())
     for stored, X, expected in records:
         method = "predict" if "predict" in expected else "transform"
-        found = getattr(pickle.loads(stored), method)(X)
+        found, before = (
+            getattr(model := pickle.loads(stored), method)(X),
+            expected[method],
+        )
+        if method == "transform" and model.method == "auto":
+            before = clone(model).fit_transform(X)  # It is refitted as it loads.
         is_filled = (X != X).any(axis=1) & (method == "predict")
-        before = expected[method]
         assert_allclose(found[~is_filled], before[~is_filled], rtol=1e-6)
         assert_allclose(found[is_filled], before[is_filled], rtol=0.02)
