@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.stats import gmean
 from sklearn.datasets import make_friedman1
 from sklearn.kernel_ridge import KernelRidge
 
@@ -42,6 +43,17 @@ def accuracy(options):
     show(rows)
 
 
+def ard(options):
+    """the same on the broad tables, with and without a width per feature"""
+    rows = {}
+    for table, (X, y) in regression_tables("regression_broad").items():
+        peer = peer_rmse("GP", X, y, n_seeds=5)
+        rows[table] = {
+            k: rmse(LSSVR(ard=k), X, y, n_seeds=5) / peer for k in (False, True)
+        }
+    show(rows, gmean, max)
+
+
 def speed(options):
     """fit time of the peer over ours, and our peak memory in n x n arrays"""
     rows = {}
@@ -60,4 +72,4 @@ def speed(options):
 
 
 if __name__ == "__main__":
-    run(accuracy=accuracy, speed=speed)
+    run(accuracy=accuracy, ard=ard, speed=speed)

@@ -28,13 +28,13 @@ from .._predictive.limits import Limits
 from .._predictive.model import PredictiveModel
 from .._predictive.replicates import Columns
 from .._predictive.uncertainty import Queries
+from .._predictive.unseen import has_new_label, widened_for_labels
 from .._table.columns import read_columns
 from .._table.kinds import Dates, Labels
 from .._table.rows import index_times
 from .._table.schema import Schema
 from .encoding import Encoder
 from .model import BlendModel, FittedOutput, Output, fit_output
-from .unseen import label_variances
 
 Bounds = str | Sequence[float | None] | None
 MAX_ROWS, MAX_COLUMNS = 5000, 5000
@@ -211,17 +211,12 @@ class SmallSampleRegressor(
         table = self._read(X)
         with blas_threads():
             features = self._encoder.features(table)
-        return Queries(
-            table, features, self._times(X, table), self._encoder.is_foreign(table)
-        )
+        is_foreign = self._encoder.departs(table) | has_new_label(table, self._schema)
+        return Queries(table, features, self._times(X, table), is_foreign)
 
     def _distributions(self, queries: Queries) -> list[Distribution]:
-        found, table = super()._distributions(queries), queries.table
-        rows = np.flatnonzero(self._encoder.unseen(table).any(axis=1))
-        variances = np.zeros((len(table), len(found)))
-        if len(rows):
-            variances[rows] = label_variances(self._predict, table[rows], self._schema)
-        return [d.widened(v, v) for d, v in zip(found, variances.T, strict=True)]
+        found = super()._distributions(queries)
+        return widened_for_labels(found, self._predict, queries.table, self._schema)
 
     def _predict(self, table: Array) -> Array:
         with blas_threads():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import wraps
+from functools import cache, wraps
 from inspect import getattr_static
 from typing import TypeVar, cast
 
@@ -62,6 +62,11 @@ def _browse() -> Iterator[None]:
 
 class SmallSampleEstimator(Stored, BaseEstimator):
     """The base of our estimators."""
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        return super()._get_param_names()  # It costs a tenth of a small fit.
 
     def __dir__(self) -> list[str]:
         with _browse():  # scikit-learn reads every attribute, to see if it is there.

@@ -73,12 +73,17 @@ class Posterior:
         """Predict from the kernel between new rows and the training rows."""
         return np.dot(k, self.dual) + self.intercept
 
+    def explained(self, k: Array) -> tuple[Array, Array]:
+        """Return W and d: new rows' covariance is their own, less W' W, plus d d'."""
+        whitened = blas.dtrsm(1.0, self.factor, k.T, lower=1)
+        return whitened, (1 - k @ self.ones) / np.sqrt(self.ones.sum())
+
     def variance(self, k: Array, prior: Array) -> Array:
         """Return the variance left at new rows, in units of A, from their own."""
-        whitened = blas.dtrsm(1.0, self.factor, k.T, lower=1)
-        explained = np.einsum("ij,ij->j", whitened, whitened)
-        drift = (1 - k @ self.ones) ** 2 / self.ones.sum()
-        return np.maximum(prior - explained, 0) + drift
+        whitened, drift = self.explained(k)
+        return (
+            np.maximum(prior - np.einsum("ij,ij->j", whitened, whitened), 0) + drift**2
+        )
 
 
 def finite(values: Array) -> Array:
@@ -117,19 +122,18 @@ def _invert(factor: Array) -> Array:
 
 
 def _project(half: Array) -> Array:
-    """Return P from a triangle of inv(A), for one matrix or a stack of them."""
-    P = half + half.swapaxes(-1, -2)
-    np.einsum("...ii->...i", P)[...] /= 2
-    ones = P.sum(axis=-1)
-    P -= ones[..., None] * (ones / ones.sum(axis=-1, keepdims=True))[..., None, :]
+    """Return P from a triangle of inv(A)."""
+    P = half + half.T
+    np.einsum("ii->i", P)[...] /= 2
+    ones = P.sum(axis=1)
+    P -= ones[:, None] * (ones / ones.sum())
     return P
 
 
 def _add_noise(K: Array, noise: Array | float) -> None:
     # Noise below the rounding error of K would let the factorisation break down.
-    n = K.shape[-1]
-    diagonal = K.ravel()[:: n + 1] if K.ndim == 2 else np.einsum("kii->ki", K)
-    diagonal += np.maximum(noise, 16 * n * EPS * diagonal)
+    diagonal = K.ravel()[:: len(K) + 1]
+    diagonal += np.maximum(noise, 16 * len(K) * EPS * diagonal)
 
 
 def solve(K: Array, noise: Array | float, Y: Array) -> Posterior:

@@ -17,16 +17,19 @@ from .._table.kinds import UNSEEN, Clock, Dates, Ignored, Kind, Labels, Numbers
 from .._table.kinds.base import filled_cells, tidied
 from .._table.schema import Schema, kind_of, time_kind
 from .forms import Form, form_of
-from .time_axis import Months, detect_time, repeats
+from .time_axis import Months, PartOfYear, detect_time, hidden_panel, repeats
+
+_FEW = 12  # Enough distinct cells to hold all the spellings of true and false.
 
 
-def _gap_marks(labels: list[str]) -> list[str]:
-    """Return those that mark a gap. "NA" may be a code, "-" a sign, "None" a dose."""
-    marks = [label for label in labels if tidied(label) is None]
-    others = set(labels) - set(marks)
+def _gap_marks(labels: Array, known: list[str]) -> Array:
+    """Return which labels mark a gap. "NA" may be a code, "-" a sign, "None" a dose."""
+    others = [label for label in known if tidied(label) is not None]
     are_codes = all(len(label) in (2, 3, 4) and label.isupper() for label in others)
     meant = {"None": True, "NA": are_codes, "-": "+" in others}
-    return [mark for mark in marks if not meant.get(mark)]
+    return np.array(
+        [tidied(each) is None and not meant.get(each) for each in labels], bool
+    )
 
 
 def _kind(column: Column, is_sole: bool) -> Kind:
@@ -36,6 +39,9 @@ def _kind(column: Column, is_sole: bool) -> Kind:
         return Numbers()
     if column.was == "boolean":
         return Labels(["0", "1"])
+    words = {str(c).lower() for c in filled_cells(column.cells[:_FEW]).values()}
+    if words and words <= {"true", "false"}:
+        return Labels.detect(column, ones)
     kind = kind_of(column, ones, not (is_sole or column.categorical))
     if isinstance(kind, Numbers | Clock | Dates):
         return kind._replace(has_levels=False)  # Or a fill would replace an odd cell.
@@ -50,8 +56,9 @@ def _read(column: Column, kind: Kind) -> Array:
         is_new = np.zeros(len(column.cells), bool)
         is_new[column.by_row(np.arange(len(is_new)))[values == UNSEEN]] = True
         labels = np.array([*kind.labels, *as_labels(column.cells[is_new])], object)
-        marks = [""] if column.categorical else _gap_marks(labels.tolist())
-        is_mark = np.isin(labels, marks)
+        is_mark = (
+            labels == "" if column.categorical else _gap_marks(labels, kind.labels)
+        )
         is_new[is_new] = is_mark[len(kind.labels) :]
         codes = np.flatnonzero(is_mark[: len(kind.labels)])
         values[np.isin(values, codes) | column.by_row(is_new)] = np.nan
@@ -79,13 +86,14 @@ class Axes(NamedTuple):
     levels: list[Level]
     schema: Schema
     clock: Dates | Months | Numbers  # How the time is read.
+    part: PartOfYear | None = None
 
     @classmethod
     def of(
         cls, X: Table, columns: list[Column], time_key: Hashable, group_key: Hashable
     ) -> tuple["Axes", Hashable]:
         """Return the axes of a training table, and the name of its time axis."""
-        time = group = name = None
+        time = group = name = part = None
         candidates, n = with_index(X, columns), len(columns)
         labels, origin, step = np.zeros(columns[0].n_rows), 0.0, np.inf
         known = Labels([""])
@@ -110,8 +118,10 @@ class Axes(NamedTuple):
                 raise ValueError("time and group must be different columns.")
             axis = candidates[time]
             name = "index" if axis.name is None else axis.name
-            clock = Months.detect(axis, labels) or time_kind(axis)
+            clock = Months.detect(axis, np.ones(len(labels))) or time_kind(axis)
             times = clock.read(axis)
+            if part := PartOfYear.of(axis, candidates, labels):
+                times = times + part.read(candidates)
             refuse_cells(np.isnan(times), X, axis.label, "a row has no time")
             if detects and repeats(times, labels):
                 warnings.warn(
@@ -124,29 +134,46 @@ class Axes(NamedTuple):
                 step = float(np.median(np.diff(distinct)))
             if time < n:
                 kinds[time] = clock
+        elif detects and group is None and (pair := hidden_panel(candidates)):
+            warnings.warn(
+                f"X looks like a panel by {pair[0]!r} and {pair[1]!r}, and gets no "
+                "time axis. Pass group, or time=None to confirm that it has none.",
+                stacklevel=5,
+            )
         own = [
             j
             for j, k in enumerate(kinds)
             if j not in (time, group) and type(k) is not Ignored
         ]
-        levels = [Level(j, candidates[j].name) for j in (time, group) if j and j >= n]
+        places = time, group, part and part.position
+        levels = [
+            Level(j, candidates[j].name)
+            for j in places
+            if isinstance(j, int) and j >= n
+        ]
         schema = Schema(kinds)
-        return cls(time, group, own, origin, step, known, levels, schema, clock), name
+        return cls(
+            time, group, own, origin, step, known, levels, schema, clock, part
+        ), name
 
     @property
     def days(self) -> float:
         """The length of a step, or 0 if the times are no dates."""
-        return 0.0 if isinstance(self.clock, Numbers) else self.step
+        if isinstance(self.clock, Numbers):
+            return self.step * 365.2425 if self.part else 0.0
+        return self.step
 
     def of_kind(self, *kinds: type) -> Array:
         """Return a mask of the indicators that are of these kinds."""
         own = (self.schema.kinds[j] for j in self.indicators)
         return np.array([isinstance(kind, kinds) for kind in own], bool)
 
-    def forms(self, columns: list[Column], values: Array) -> list[Form]:
+    def forms(self, X: Table, columns: list[Column], values: Array) -> list[Form]:
         """Return the form of each indicator."""
         pairs = zip(self.indicators, values.T, strict=True)
-        return [form_of(columns[j], self.schema.kinds[j], own) for j, own in pairs]
+        return [
+            form_of(X, j, columns[j], self.schema.kinds[j], own) for j, own in pairs
+        ]
 
     def read(self, X: Table, columns: list[Column]) -> tuple[Array, Array]:
         """Return the indicators and the time index, with NaN for a lacking time."""
@@ -162,6 +189,7 @@ class Axes(NamedTuple):
                 )
         if self.time is not None:
             times = self.clock.read(candidates[self.time])
+            times = times + self.part.read(candidates) if self.part else times
             index[:, 0] = (times - self.origin) / self.step
         if self.group is not None:
             index[:, 1] = self.groups.read(axis := candidates[self.group])
@@ -173,6 +201,7 @@ class Axes(NamedTuple):
     def with_times(self, columns: list[Column], index: Array) -> list[Column]:
         """Return the columns, with the gaps of a numeric time column filled."""
         times = self.origin + index[:, 0] * np.nan_to_num(self.step, posinf=0)
+        times = np.floor(times + 1e-6) if self.part else times
         return [
             c._replace(cells=np.where(np.isnan(c.cells), times, c.cells))
             if j == self.time and c.codes is None and isinstance(self.clock, Numbers)

@@ -12,9 +12,13 @@ from .._table.frames import find_column
 from .constraints import Constraints, Identities
 
 Bound = ArrayLike | Mapping[Hashable, float] | None
+# What counts as a pile. Each is the least that simulated trends seldom gave by chance.
 _FULL_MARKS = 1.0, 100.0  # What shares and rates approach without having to reach it.
 _NEAR = 0.03  # Of the way from the least value to the full mark.
-_PILE = 3  # The fewest values that make one.
+_CROWD = 0.12  # The share of the values that are so near.
+_PILE = 4  # The fewest values that make one; one less will do on a full mark.
+_STEEP = 2.5  # Ties on the top value, over those on each of the next four.
+_TWIN = 0.98  # The correlation of the changes of two columns that are one quantity.
 
 
 def _apply(given: Bound, side: Array, columns: list[Column], name: str) -> None:
@@ -60,13 +64,33 @@ def _ceiling(column: Array) -> float:
     if len(values) < 2:
         return np.inf
     # A rate that is set from time to time has its plateaus below the top as well.
-    if counts[-1] >= max(_PILE, 2.5 * counts[-5:-1].mean()):
+    if counts[-1] >= max(
+        _PILE - (values[-1] in _FULL_MARKS), _STEEP * counts[-5:-1].mean()
+    ):
         return values[-1]
     for mark in _FULL_MARKS:
         near = counts[values >= mark - _NEAR * (mark - values[0])].sum()
-        if values[-1] <= mark and near >= max(_PILE, 0.12 * counts.sum()):
+        if values[-1] <= mark and near >= max(_PILE, _CROWD * counts.sum()):
             return mark
     return np.inf
+
+
+def _ceilings(X: Array) -> Array:
+    """A pause is no ceiling if a column that has none pauses with it."""
+    ceilings = np.array([_ceiling(column) for column in X.T])
+    is_open = np.isinf(ceilings)
+    for j in np.flatnonzero(~is_open):
+        changes = np.diff(X[~np.isnan(X[:, j])], axis=0)
+        others, own = changes[:, is_open], changes[:, [j]]
+        pair = np.array(np.broadcast_arrays(own + 0 * others, others))
+        counts = np.sum(~np.isnan(others), axis=0)
+        u, v = np.nan_to_num(pair - np.nansum(pair, 1, keepdims=True) / counts.clip(1))
+        sizes = np.linalg.norm(u, axis=0) * np.linalg.norm(v, axis=0)
+        if (
+            (np.abs(np.sum(u * v, axis=0)) > _TWIN * sizes) & (counts > 2 * _PILE)
+        ).any():
+            ceilings[j] = np.inf
+    return ceilings
 
 
 def constraints_of(
@@ -74,10 +98,11 @@ def constraints_of(
 ) -> Constraints:
     """Add the bounds that the values suggest, unless those given say otherwise."""
     floors = np.where(np.fmin.reduce(X) >= 0, 0, -np.inf)
-    ceilings = np.array([_ceiling(c) if with_ceilings else np.inf for c in X.T])
+    ceilings = _ceilings(X) if with_ceilings else np.full(X.shape[1], np.inf)
     hard = np.where(np.isnan(given), [[-np.inf], [np.inf]], given)
     floors[floors > hard[1]] = -np.inf
     ceilings = np.where(ceilings < hard[0], np.inf, ceilings)
     bounds = np.where(np.isnan(given), [floors, ceilings], given)
     piles = np.sum(X[:, None] == bounds, axis=0) >= _PILE
-    return Constraints(identities, bounds, hard, piles, observed_moments(X).scale)
+    scale = observed_moments(X).scale
+    return Constraints(identities, bounds, hard, piles, scale, identities.pivots(scale))

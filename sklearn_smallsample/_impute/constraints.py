@@ -14,6 +14,7 @@ _RIDGE = 1e-13  # Identities may repeat each other, on the gaps of one row.
 _LEAST_SHARE = (
     1e-9  # Of the greatest variance in its row, or a cell could not give way.
 )
+_VAGUE = 1e4
 _BATCH_CELLS = 2**20
 
 
@@ -29,6 +30,14 @@ class Identities(NamedTuple):
     def none(cls, n_columns: int) -> "Identities":
         """Return no identities."""
         return cls(np.empty((0, n_columns)), np.empty(0), np.empty(0))
+
+    def pivots(self, scale: Array) -> Array:
+        """Return a mask of the columns that follow from the others, such as totals."""
+        rows, is_pivot = self.coefficients * scale, np.zeros(len(scale), bool)
+        for i, row in enumerate(rows):
+            is_pivot[j := np.abs(row / np.abs(row).max()).round(9).argmax()] = True
+            rows[i + 1 :] -= np.outer(rows[i + 1 :, j] / row[j], row)
+        return is_pivot
 
     def misses(self, X: Array) -> Array:
         """Return by how much each row exceeds each constant."""
@@ -76,6 +85,20 @@ class Constraints(NamedTuple):
     given: Array
     piles: Array  # Whether observed values sit on each bound.
     scale: Array
+    pivots: Array
+
+    def reconcile(self, cells: Estimate, gaps: Array) -> Estimate:
+        """Enforce the constraints on estimates that were made column by column.
+
+        A total's estimate only repeats those of its parts. Taken as further evidence,
+        it would halve their variance, so it follows them instead.
+        """
+        if self.pivots.any():
+            vague = _VAGUE * np.maximum(cells.variance, _LEAST_SHARE * self.scale**2)
+            cells = cells._replace(
+                variance=np.where(gaps & self.pivots, vague, cells.variance)
+            )
+        return self.enforce(cells, gaps)
 
     def enforce(self, cells: Estimate, gaps: Array) -> Estimate:
         """Move the gaps as little as their variances allow, to keep the constraints."""

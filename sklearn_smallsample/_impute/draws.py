@@ -13,11 +13,12 @@ from scipy.special import softmax
 from .._core import Array
 from .._core.arrays import reciprocal, row_keys
 from .dynamics import StateSpace, Term
-from .ensemble import Ensemble, Estimates
+from .ensemble import Ensemble, Filling
 from .estimate import Estimate
 from .inputs import Relations, Source, neighbours_of
-from .labels import draw_indicators
+from .labels import draw_dummies
 from .regressions import EnsembleMember, Training
+from .time_index import entry_keys
 from .variances import Filtered, Stack
 
 _SWEEPS = 5
@@ -27,12 +28,12 @@ _BATCH_CELLS = 2**22
 _WIDEST = 1.0  # The SD of a log variance, whose posterior is not normal farther out.
 
 
-class _Rows(NamedTuple):
+class _Merged(NamedTuple):
     """The training rows and the new ones, in order."""
 
     X: Array
     time_index: Array
-    teaches: Array  # Whether a row's observed cells count as data.
+    is_data: Array  # Whether a row's observed cells count as data.
     of_asked: Array
 
 
@@ -45,17 +46,17 @@ def _occurrences(X: Array, index: Array) -> Array:
     return row_keys(np.column_stack([table, ranks]))
 
 
-def _merge(training: Training, X: Array, index: Array) -> _Rows:
-    """Find the rows that training had. Of the others, those of new times teach."""
+def _merge(training: Training, X: Array, index: Array) -> _Merged:
+    """Find the rows that training had. Of the others, those of new times are data."""
     n, keys = len(training.X), _occurrences(training.X, training.time_index)
     keys = np.concatenate([keys, _occurrences(X, index)])
     _, kept, inverse = np.unique(keys, return_index=True, return_inverse=True)
     X, index = np.vstack([training.X, X]), np.vstack([training.time_index, index])
-    entries = index[:, 1] + 1j * index[:, 0]
-    teaches = (kept < n) | ~np.isin(entries[kept], entries[:n])
+    entries = entry_keys(index)
+    is_data = (kept < n) | ~np.isin(entries[kept], entries[:n])
     order = entries[kept].argsort(kind="stable")
     rows = kept[order]
-    return _Rows(X[rows], index[rows], teaches[order], order.argsort()[inverse[n:]])
+    return _Merged(X[rows], index[rows], is_data[order], order.argsort()[inverse[n:]])
 
 
 def _simulate(space: StateSpace, variances: Array, normals: Array) -> Array:
@@ -72,7 +73,7 @@ def _simulate(space: StateSpace, variances: Array, normals: Array) -> Array:
     return np.einsum("tis,ti,si->st", states, space.loadings, sizes)
 
 
-def _open_minded(member: EnsembleMember, counts: Array) -> EnsembleMember:
+def _widened(member: EnsembleMember, counts: Array) -> EnsembleMember:
     """Widen the priors on the slopes as far as the rows allow.
 
     Shrunken slopes fill well, but would weaken the relations that an analysis is after.
@@ -96,27 +97,27 @@ class _Drawn(NamedTuple):
 class _Chains:
     """Draws for some rows."""
 
-    def __init__(self, ensemble: Ensemble, rows: _Rows, rng: np.random.Generator):
-        X, index, teaches, _ = rows
+    def __init__(self, ensemble: Ensemble, rows: _Merged, rng: np.random.Generator):
+        X, index, is_data, _ = rows
         self.rng, self.gaps = rng, np.isnan(X)
-        self.seen = ~self.gaps & teaches[:, None]
+        self.seen = ~self.gaps & is_data[:, None]
         self.cells = ensemble.fill(X, index)
-        if teaches.sum() > len(ensemble.training.X):
+        if is_data.sum() > len(ensemble.training.X):
             cells = Estimate(self.cells.values, self.cells.std**2)
             training = Training(X, index, cells, ensemble.training.dynamics)
-            ensemble = ensemble._replace(training=training.take(teaches))
+            ensemble = ensemble._replace(training=training.take(is_data))
             self.cells = ensemble.fill(X, index)
         self.ensemble, dynamics = ensemble, ensemble.training.dynamics
         self.space, self.basis = dynamics.states(index), dynamics.basis(index[:, 0])
-        found = neighbours_of(index, index[teaches])
-        self.neighbours = np.where(found < 0, -1, np.flatnonzero(teaches)[found])
-        estimates = Estimates(ensemble, X, index)
+        found = neighbours_of(index, index[is_data])
+        self.neighbours = np.where(found < 0, -1, np.flatnonzero(is_data)[found])
+        estimates = Filling(ensemble, X, index)
         self.plain = np.zeros((2, *X.shape))
         self.plain.reshape(2, -1)[:, estimates.where] = estimates.plain[0][:2]
         self.open = np.flatnonzero((self.plain[1] > 0).any(axis=0))
         has_logs = not (ensemble.units[True].floor > X).any()
         usable = [member for member in ensemble.full[1:] if has_logs or not member.log]
-        self.members = [_open_minded(m, self.seen.sum(axis=0)) for m in usable]
+        self.members = [_widened(m, self.seen.sum(axis=0)) for m in usable]
         self.chances = softmax([member.log_evidence for member in usable], axis=0)
 
     def _column(
@@ -183,7 +184,7 @@ class _Chains:
         flat = tables.reshape(-1, p)
         flat = np.where(gaps, constraints.reflect(flat), flat)
         cells = Estimate(flat, np.tile(self.cells.std**2, (count, 1)))
-        return constraints.enforce(cells, gaps).mean.reshape(tables.shape)
+        return constraints.reconcile(cells, gaps).mean.reshape(tables.shape)
 
     def _redraw(self, member: EnsembleMember, block: Array, tables: Array) -> Array:
         """Return one variable's columns, drawn anew at every row."""
@@ -199,17 +200,15 @@ class _Chains:
             normals = rng.normal(size=(n, len(self.space.terms), count))
             parts.append(self._column(member, j, own, logs, normals))
         signal, noise = np.stack(parts, axis=-1)
-        if self.ensemble.indicators.is_number[block[0]]:
+        if self.ensemble.dummies.is_number[block[0]]:
             return units.values(signal + np.sqrt(noise) * rng.normal(size=noise.shape))
         noise = noise * units.step**2 + 1e-12
-        return draw_indicators(
-            units.values(signal), noise, units.values(0 * block), rng
-        )
+        return draw_dummies(units.values(signal), noise, units.values(0 * block), rng)
 
     def run(self, count: int) -> Array:
         """Return so many completed tables."""
         tables = self._start(count)
-        blocks = [b for b in self.ensemble.indicators.blocks() if b[0] in self.open]
+        blocks = [b for b in self.ensemble.dummies.blocks() if b[0] in self.open]
         picks = [
             self.rng.choice(len(self.members), count, p=self.chances[:, b[0]])
             for b in blocks

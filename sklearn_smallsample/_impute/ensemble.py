@@ -11,7 +11,7 @@ from .constraints import Constraints
 from .estimate import Estimate, Fill
 from .inputs import Source, neighbours_of
 from .joint import Joint
-from .labels import Indicators
+from .labels import Dummies
 from .prediction import Gaps, Predictor
 from .regressions import EnsembleMember, Nodes, Regressions, Training
 from .units import Units
@@ -26,14 +26,14 @@ class Ensemble(NamedTuple):
     """The training table, what is known of its columns, and the members."""
 
     training: Training
-    indicators: Indicators
+    dummies: Dummies
     constraints: Constraints
     units: list[Units]  # The values, and then their logs.
     joint: Joint | None
     plain: list[EnsembleMember]
     full: list[EnsembleMember]
 
-    def estimates(self, X: Array, index: Array) -> Iterator[tuple[Array, "Estimates"]]:
+    def estimates(self, X: Array, index: Array) -> Iterator[tuple[Array, "Filling"]]:
         """Yield batches of rows, and their estimates."""
         counts = np.isnan(X).sum(axis=1)
         order, step = (
@@ -42,9 +42,11 @@ class Ensemble(NamedTuple):
         )
         for start in range(np.sum(counts == 0), len(X), step):
             rows = order[start : start + step]
-            estimates = Estimates(self, X[rows], index[rows])
-            # A lone gap has no other fills to see.
-            estimates.refine(self.full, _SWEEPS if counts[rows[-1]] > 1 else 1)
+            estimates = Filling(self, X[rows], index[rows])
+            # A lone gap has no other fills to see, and the joint model saw them all.
+            estimates.refine(
+                self.full, _SWEEPS if counts[rows[-1]] > 1 and not self.joint else 1
+            )
             yield rows, estimates
 
     def fill(self, X: Array, index: Array) -> Fill:
@@ -75,7 +77,7 @@ def _combine(predictions: list[_Prediction]) -> Estimate:
     return Estimate(mean, (weights * (variances + (values - mean) ** 2)).sum(axis=0))
 
 
-class Estimates:
+class Filling:
     """The mean and variance of every cell of some rows. No row affects another."""
 
     def __init__(self, ensemble: Ensemble, X: Array, index: Array):
@@ -95,8 +97,10 @@ class Estimates:
         self.plain = [self._predict(self._predictor(m)) for m in ensemble.plain]
         if ensemble.joint:
             found = [each.take(self.where) for each in ensemble.joint.fill(X)]
-            # It has nothing to add on a label, so there it repeats the plain member.
-            is_number = ensemble.indicators.is_number[gaps.columns]
+            # On labels and totals, which it leaves out, it repeats the plain member.
+            is_number = (ensemble.dummies.is_number & ~ensemble.constraints.pivots)[
+                gaps.columns
+            ]
             value, variance, is_log = self.plain[0]
             value, variance = np.where(is_number, found, [value, 100 * variance])
             self.plain.append(_Prediction(value, variance, is_log))
@@ -117,7 +121,12 @@ class Estimates:
             self.cells, _combine(self.plain + predictions), strict=True
         ):
             cells.put(self.where, found)
-        self.cells = self.ensemble.constraints.enforce(self.cells, self.mask)
+        constraints, cells = self.ensemble.constraints, self.cells
+        self.cells = constraints.enforce(cells, self.mask)
+        if constraints.pivots.any():  # A total's path helps, but makes no one surer.
+            self.cells.variance[:] = np.minimum(
+                constraints.reconcile(cells, self.mask).variance, cells.variance
+            )
 
     def learn_from_own(self) -> Estimate:
         """Let the estimates stand for the training cells, which these rows are."""

@@ -37,7 +37,7 @@ class Filler(Protocol):
     def fill(self, X: Array, index: Array) -> Fill:
         """Fill each row of X on its own."""
 
-    def caution(self, X: Array, index: Array) -> Array | float:
+    def inflation(self, X: Array, index: Array) -> Array | float:
         """Return by how much the SD of each gap understates its error."""
 
     def draw(self, X: Array, index: Array, sampling: Sampling) -> Array:

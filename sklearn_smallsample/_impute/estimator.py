@@ -38,6 +38,7 @@ from .seasons import Season
 
 MAX_COLUMNS, MAX_CELLS = 500, 5_000_000
 MAX_ROWS = {"auto": 100_000, "increments": 3000}
+_LARGEST = 1e100
 _BOUND = [Interval(Real, None, None, closed="both"), "array-like", dict, None]
 
 
@@ -47,6 +48,7 @@ class _Rows(NamedTuple):
     columns: list[Column]
     values: Array
     time_index: Array
+    has_new_times: bool
 
 
 class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
@@ -66,7 +68,8 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
     time : "auto", str, int or None, default="auto"
         The name or position of the time column, or the name of an index level.
         "auto" takes complete dates, or a column that its name marks as time; in an
-        array, the first evenly spaced column. None uses no time axis.
+        array, the first column that is evenly spaced or holds years.
+        None uses no time axis.
     group : str or int, default=None
         The region column of a panel, or the name of an index level.
     season : "auto", float or None, default="auto"
@@ -179,7 +182,7 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
             raise ValueError(
                 f"season={self.season} needs a time axis, and X has none. Pass time."
             )
-        self._forms = self._axes.forms(columns, values)
+        self._forms = self._axes.forms(X, columns, values)
         own, is_number = self._axes.indicators, self._axes.of_kind(Numbers)
         bounds = given_bounds(columns, own, is_number, self.min_value, self.max_value)
         gaps = np.isnan(values)
@@ -192,13 +195,31 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
         is_count = isinstance(self.n_components, Integral)
         keep = int(self.n_components) if is_count else float(self.n_components)
         seed = int(generator(self.random_state).integers(2**63))
-        is_label = self._axes.of_kind(Labels)
-        settings = self.method, keep, seed, self.season, self._axes.days
-        recipe = Recipe(*settings, is_label, bounds)
+        recipe = Recipe(
+            method=self.method,
+            n_components=keep,
+            seed=seed,
+            season=self.season,
+            days=self._axes.days,
+            is_label=self._axes.of_kind(Labels),
+            bounds=bounds,
+        )
+        if recipe.is_default:
+            self._check_sizes(values)
         n_stages = N_STAGES if recipe.is_default else 1
         with fit_runner(self, n_stages, FitData(X, y, None)) as run:
             self._model = ImputerModel.fit(values, index, recipe, run)
         return self
+
+    def _check_sizes(self, values: Array) -> None:
+        sizes = np.fmax.reduce(np.abs(values))
+        for k in np.flatnonzero(
+            (sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))
+        ):
+            raise ValueError(
+                f"X column {self._names[k]!r} has values of size {sizes[k]:.0e}, whose "
+                "variances a float cannot hold. Give it other units."
+            )
 
     @property
     def season_(self) -> float | None:
@@ -234,7 +255,8 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
             training = self._model.X, self._model.index
             index[timeless, 0] = likeliest_times(values[timeless], *training)
             columns = self._axes.with_times(columns, index)
-        return _Rows(columns, values, index)
+        is_numeric = isinstance(self._axes.clock, Numbers)
+        return _Rows(columns, values, index, is_numeric and bool(timeless.any()))
 
     def _output(self, X: Table, rows: _Rows, values: Array, flags: Array) -> Table:
         """Put the indicators back among the other columns, in the form asked for."""
@@ -256,6 +278,7 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
             )
         table = dict(zip(self.get_feature_names_out(), arrays, strict=False))
         kept = set(range(len(rows.columns))) - set(self._axes.indicators)
+        kept -= {self._axes.time} if rows.has_new_times else set()
         return as_frame(table, library, X, kept, typed)
 
     def transform(self, X: Table) -> Table:

@@ -17,16 +17,23 @@ from .._table.kinds.dates import Zone
 
 _EPOCH, _DAY = datetime(1970, 1, 1), 86400
 _UNITS = _DAY, 3600, 60, 1, 1e-3  # In seconds. Fills are no finer than the cells.
-_FARTHEST = 1e5  # Days. Time stamps in nanoseconds reach a little farther.
+_UNBOUNDED = 1e5  # Days. Time stamps in nanoseconds reach a little farther.
+_DAYS, _MONTH = (-719_000, 2_900_000), 365.2425 / 12  # Python's dates end near these.
+_CHECKED = 100  # So many dates on the first of a month are no chance.
 _DATE_TEXTS = [
     day + clock
     for day in (
         *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y年%m月%d日"),
         *("%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m/%d/%Y", "%m-%d-%Y", "%d %b %Y"),
         *("%d/%m/%y", "%m/%d/%y", "%b %d, %Y", "%Y-%m", "%Y/%m", "%Y年%m月", "%b %Y"),
+        *("%YQ{q}", "%Y-Q{q}", "%Y Q{q}", "Q{q} %Y"),
     )
     for clock in ("", " %H:%M", " %H:%M:%S", "T%H:%M:%S")
 ]
+
+
+def _text(moment: datetime, pattern: str) -> str:
+    return moment.strftime(pattern.format(q=(moment.month + 2) // 3))
 
 
 @stored("imputer.label_form")
@@ -48,6 +55,7 @@ class TimeForm(NamedTuple):
     unit: float
     pattern: str = ""
     zone: Zone = None
+    months: int = 0  # Dates are the starts of so many months, unless this is 0.
 
     def _cell(self, span: timedelta) -> Table:
         if self.kind == "duration":
@@ -61,14 +69,20 @@ class TimeForm(NamedTuple):
         elif self.zone is not None:
             moment = moment.replace(tzinfo=timezone(timedelta(seconds=self.zone)))
         if self.kind == "text":
-            return moment.strftime(self.pattern) if self.pattern else moment.isoformat()
+            return _text(moment, self.pattern) if self.pattern else moment.isoformat()
         if self.kind == "number":
             return int(moment.strftime("%Y%m%d"))
         return {"date": moment.date(), "clock": moment.time()}.get(self.kind, moment)
 
     def cells(self, values: Array) -> list[Table]:
         """Return the cells that these days stand for."""
-        counts = (values.clip(-_FARTHEST, _FARTHEST) * _DAY / self.unit).round()
+        values = np.nan_to_num(values, posinf=_UNBOUNDED, neginf=-_UNBOUNDED).clip(
+            *_DAYS
+        )
+        if self.months:
+            months = self.months * (values / (_MONTH * self.months)).round()
+            values = months.astype("M8[M]").astype("M8[D]").astype(float)
+        counts = (values * _DAY / self.unit).round()
         return [self._cell(timedelta(seconds=count * self.unit)) for count in counts]
 
 
@@ -107,31 +121,27 @@ def _pattern(cells: list[Table], moments: list[datetime], unit: float) -> str:
 
     for pattern in _DATE_TEXTS:
         pairs = zip(cells, moments, strict=True)
-        if all(
-            unpadded(as_label(c)) == unpadded(m.strftime(pattern)) for c, m in pairs
-        ):
+        if all(unpadded(as_label(c)) == unpadded(_text(m, pattern)) for c, m in pairs):
             return pattern
     return _DATE_TEXTS[0] * (unit == _DAY)
 
 
-def form_of(column: Column, kind: Kind, values: Array) -> Form:
-    """Return the form of a column, of which ``kind`` read these values."""
+def form_of(X: Table, j: int, column: Column, kind: Kind, values: Array) -> Form:
+    """Return the form of column j of X, of which ``kind`` read these values."""
     seen = np.flatnonzero(~np.isnan(values))
     if isinstance(kind, Labels):
         codes, first = np.unique(values[seen], return_index=True)
-        cells = column.values[seen[first]].tolist()
-        known = dict(
-            zip(
-                codes,
-                map(bool, cells) if column.was == "boolean" else cells,
-                strict=True,
-            )
-        )
+        given = cells_of(X, j)
+        cells = (column.values if given is None else given)[seen[first]].tolist()
+        cells = list(map(bool, cells)) if column.was == "boolean" else cells
+        # Text is spelled as the reader settled it.
+        own = {
+            k: cell
+            for k, cell in zip(codes, cells, strict=True)
+            if not isinstance(cell, str)
+        }
         return LabelForm(
-            [
-                known.get(code) if isinstance(known.get(code), int | float) else label
-                for code, label in enumerate(kind.labels)
-            ]
+            [own.get(code, label) for code, label in enumerate(kind.labels)]
         )
     if not len(seen) or not (
         isinstance(kind, Dates | Clock) or column.was == "duration"
@@ -150,11 +160,14 @@ def form_of(column: Column, kind: Kind, values: Array) -> Form:
     if not isinstance(kind, Dates):
         return TimeForm("duration", unit)
     form = TimeForm("moment", unit)
+    starts = (TimeForm("moment", _DAY, months=k) for k in (12, 3, 1) if unit == _DAY)
+    days = np.unique(values[seen])[:_CHECKED]
+    form = next((each for each in starts if each.cells(days) == form.cells(days)), form)
     if isinstance(cell, str):
         pattern = _pattern(cells, form.cells(values[rows]), unit)
-        return TimeForm("text", unit, pattern, kind.zone if not pattern else None)
-    if not hasattr(cell, "year"):
-        return TimeForm("number", _DAY)
+        return form._replace(
+            kind="text", pattern=pattern, zone=None if pattern else kind.zone
+        )
     if not hasattr(cell, "hour"):
-        return TimeForm("date", _DAY)
+        return form._replace(kind="date" if hasattr(cell, "year") else "number")
     return form._replace(zone=kind.zone if getattr(cell, "tzinfo", None) else None)

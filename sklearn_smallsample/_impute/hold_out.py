@@ -31,10 +31,10 @@ class HoldOutErrors(NamedTuple):
 
 def _trial(fit: Fit, X: Array, index: Array, hidden: Array) -> Array:
     method = fit(rest := np.where(hidden, np.nan, X), index)
-    (mean, std), indicators = method.fill(rest, index), method.indicators
-    lines = indicators.narrow(interpolate(indicators.widen(rest), index, index))
+    (mean, std), dummies = method.fill(rest, index), method.dummies
+    lines = dummies.narrow(interpolate(dummies.widen(rest), index, index))
     misses = np.abs([mean - X, lines - X])
-    misses = np.where(indicators.first(indicators.is_number), misses, misses > 0)
+    misses = np.where(dummies.first(dummies.is_number), misses, misses > 0)
     return np.where(hidden, [*misses, std], 0.0)
 
 

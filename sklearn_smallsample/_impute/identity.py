@@ -20,7 +20,7 @@ def name_identities(method: Method | None, names: list[Hashable]) -> list[Identi
     if method is None:
         return []
     rows, constants, _ = method.constraints.identities
-    wide = [names[j] for j in method.indicators.variables]
+    wide = [names[j] for j in method.dummies.variables]
     return [
         Identity({wide[j]: float(row[j]) for j in np.flatnonzero(row)}, float(constant))
         for row, constant in zip(rows, constants, strict=True)

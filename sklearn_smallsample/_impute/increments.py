@@ -14,7 +14,7 @@ from .._core.tasks import TaskRunner
 from .._gp.components import Components, principal_components
 from .._gp.posterior import solve
 from .._gp.profiles import RBF
-from .._optimize.swarm import Swarm
+from .._optimize.swarm import Motion, Swarm
 from .estimate import Fill, Sampling
 from .time_index import interpolate
 
@@ -109,7 +109,7 @@ def _tune(years: Array, values: Array, keep: float, seed: int) -> ColumnModel | 
         squares = [np.mean((p.predict(*setting(position)) - y) ** 2) for p, y in folds]
         return float(np.sqrt(sum(squares) / max(len(squares), 1)))
 
-    swarm = Swarm(2, rng, tol=0.01)
+    swarm = Swarm(2, rng, Motion(tol=0.01))
     for _ in range(_GENERATIONS):
         swarm.tell(-np.array([error(position) for position in swarm.ask()]))
         if swarm.stalled >= _PATIENCE:
@@ -143,7 +143,7 @@ class Increments(NamedTuple):
                 std[gaps, j] = model.error
         return Fill(mean, std)
 
-    def caution(self, X: Array, index: Array) -> float:
+    def inflation(self, X: Array, index: Array) -> float:
         """Return 1: the paper tells no gap from another."""
         return 1.0
 

@@ -7,8 +7,9 @@ import numpy as np
 from .._core import Array
 from .._core.arrays import reciprocal
 from .._core.records import stored
-from .constraints import Identities
+from .constraints import Constraints
 from .estimate import Estimate
+from .time_index import entry_keys
 
 _NEAR = 0.25  # Of a step: how far off its time a neighbouring row may be.
 _WITH_NEIGHBOURS = 0.5  # The least share of rows, for lags to be of use.
@@ -16,8 +17,8 @@ _WITH_NEIGHBOURS = 0.5  # The least share of rows, for lags to be of use.
 
 def neighbours_of(index: Array, known: Array) -> Array:
     """Return the known rows a step before and after each entry; -1 for none."""
-    keys = known[:, 1] + 1j * known[:, 0]
-    wanted = index[:, 1:] + 1j * (index[:, :1] + np.array([-1, 1]))
+    keys = entry_keys(known)
+    wanted = entry_keys(index)[:, None] + np.array([-1j, 1j])
     found = np.searchsorted(keys, wanted - 1j * _NEAR).clip(max=len(keys) - 1)
     return np.where(np.abs(keys[found] - wanted) <= _NEAR, found, -1)
 
@@ -123,15 +124,12 @@ class Relations(NamedTuple):
         return Inputs(np.where(is_used, columns, -1), sides, self.drift)
 
 
-def allowed_inputs(variables: Array, identities: Identities, scale: Array) -> Array:
+def allowed_inputs(variables: Array, constraints: Constraints) -> Array:
     """Return a mask of the columns that each may be regressed on.
 
-    A regression on all the other terms of an identity would learn nothing else, and be
-    of no use where two of them are missing. So the largest part is kept from it.
+    Totals and parts do not see each other, or they would learn only the identity.
     """
-    allowed = variables[:, None] != variables
-    for sizes in np.abs(identities.coefficients) * scale:
-        own = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        for j in own:
-            allowed[j, own[own != j][int(j != own[0] and len(own) > 2)]] = False
-    return allowed
+    is_tied = constraints.identities.coefficients.any(axis=0)
+    is_total = np.outer(is_tied & ~constraints.pivots, constraints.pivots)
+    is_part = np.outer(constraints.pivots, is_tied)
+    return (variables[:, None] != variables) & ~is_total & ~is_part

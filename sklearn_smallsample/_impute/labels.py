@@ -1,4 +1,4 @@
-"""Columns of labels as 0/1 indicators, on which the methods of filling work."""
+"""Columns of labels as 0/1 dummies, on which the methods of filling work."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,16 +12,16 @@ from .._core.records import stored
 _LEVELS = 40  # Rarer labels than the commonest so many are never filled in.
 
 
-@stored("imputer.indicators")
-class Indicators(NamedTuple):
+@stored("imputer.dummies")
+class Dummies(NamedTuple):
     """For each column of the wide table, its variable, and a label's code or NaN."""
 
     variables: Array
     codes: Array
-    others: Array  # Where a variable has one indicator, the code that its 0 stands for.
+    others: Array  # Where a variable has one dummy, the code that its 0 stands for.
 
     @classmethod
-    def of(cls, X: Array, is_label: Array) -> "Indicators":
+    def of(cls, X: Array, is_label: Array) -> "Dummies":
         """Take a table in which labels are codes."""
         codes, others = [], np.zeros(X.shape[1])
         for j, column in enumerate(X.T):
@@ -52,7 +52,7 @@ class Indicators(NamedTuple):
         return np.split(np.arange(len(self.codes)), starts)
 
     def widen(self, X: Array) -> Array:
-        """Return the wide table, in which a label without an indicator is a gap."""
+        """Return the wide table, in which a label without a dummy is a gap."""
         wide = X.take(self.variables, axis=1)
         for j, own in self._labels():
             marks = wide[:, own] == self.codes[own]
@@ -83,12 +83,12 @@ class Indicators(NamedTuple):
         return X
 
 
-def draw_indicators(
+def draw_dummies(
     signal: Array, noise: Array, shares: Array, rng: np.random.Generator
 ) -> Array:
-    """Draw one variable's indicators, which are the last axis, from their regressions.
+    """Draw one variable's dummies, which are the last axis, from their regressions.
 
-    Least squares on an indicator gives the direction of linear discriminant analysis,
+    Least squares on a dummy gives the direction of linear discriminant analysis,
     and its noise gives the slope of the log odds (Hastie et al., 2009, exercise 4.2).
     """
     shares = shares.clip(1e-9, 1 - 1e-9)

@@ -11,11 +11,11 @@ from .._core.arrays import evenly
 from .._core.tasks import TaskRunner
 from .constraints import Constraints
 from .dynamics import Dynamics
-from .ensemble import Ensemble, Estimates
+from .ensemble import Ensemble, Filling
 from .estimate import Estimate
 from .inputs import Relations, Source, allowed_inputs
 from .joint import fit_joint
-from .labels import Indicators
+from .labels import Dummies
 from .priors import Draft, beliefs_for, focused, full_draft, plain_draft
 from .regressions import EnsembleMember, Nodes, Regressions, Training
 from .units import Units
@@ -31,12 +31,12 @@ _BLOCKS = 6  # Of neighbouring rows, in the sample that the variances are learne
 _LEAST_CELLS = 30  # That the sample has of each column.
 
 
-class Table(NamedTuple):
+class WideTable(NamedTuple):
     """Training rows that are sorted by group and time, and what is known of them."""
 
     X: Array
     time_index: Array
-    indicators: Indicators
+    dummies: Dummies
     constraints: Constraints
     periods: list[float]
 
@@ -130,14 +130,14 @@ def _extended(ensemble: Ensemble, training: Training) -> Ensemble:
     learner = _Learner(training, ensemble.units, is_sample=False)
     plain = list(map(learner.solved, ensemble.plain))
     ensemble = ensemble._replace(training=training, plain=plain)
-    learner.see(cells := Estimates(ensemble, training.X, training.time_index).cells)
+    learner.see(cells := Filling(ensemble, training.X, training.time_index).cells)
     full = list(map(learner.solved, ensemble.full))
     return ensemble._replace(training=training._replace(cells=cells), full=full)
 
 
-def fit_ensemble(table: Table, n_components: float, run: TaskRunner) -> Ensemble:
+def fit_ensemble(table: WideTable, n_components: float, run: TaskRunner) -> Ensemble:
     """Learn the variances on a sample of the rows, and solve on all of them."""
-    X, index, indicators, constraints, periods = table
+    X, index, dummies, constraints, periods = table
     dynamics, units = (
         Dynamics.of(index, periods),
         [Units.of(X, index, log) for log in (0, 1)],
@@ -149,18 +149,17 @@ def fit_ensemble(table: Table, n_components: float, run: TaskRunner) -> Ensemble
     blanks = [plain_draft(units, log, index, bool(periods)) for log in (False, True)]
     plain = learner.advance(blanks, _PLAIN_STEPS, run)
     # The joint model takes rows for independent, which years are not.
-    joint = None if dynamics.span else fit_joint(X, indicators.independent())
+    free = np.setdiff1d(dummies.independent(), np.flatnonzero(constraints.pivots))
+    joint = None if dynamics.span else fit_joint(X, free)
     # Without time or groups, the plain member on logs would add only a bias.
     voters = plain if index.any() else plain[:1]
-    ensemble = Ensemble(training, indicators, constraints, units, joint, voters, [])
-    estimates = Estimates(ensemble, training.X, training.time_index)
+    ensemble = Ensemble(training, dummies, constraints, units, joint, voters, [])
+    estimates = Filling(ensemble, training.X, training.time_index)
     relations = [
         Relations.of(each.apply(estimates.cells.mean), training.time_index)
         for each in units
     ]
-    allowed = allowed_inputs(
-        indicators.variables, constraints.identities, constraints.scale
-    )
+    allowed = allowed_inputs(dummies.variables, constraints)
     beliefs, drafts = beliefs_for(dynamics), []
     for belief in beliefs:
         inputs = relations[belief.log].choose(allowed, belief.n_inputs, belief.n_lagged)

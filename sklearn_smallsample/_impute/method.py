@@ -1,4 +1,4 @@
-"""One fit of an imputer: its labels as indicators, its constraints and its filler."""
+"""One fit of an imputer: its labels as dummies, its constraints and its filler."""
 
 from typing import NamedTuple
 
@@ -14,14 +14,14 @@ from .ensemble import Ensemble
 from .estimate import Fill, Filler, Sampling
 from .identity_search import find_identities
 from .increments import fit_increments
-from .labels import Indicators
-from .learning import Table, fit_ensemble
+from .labels import Dummies
+from .learning import WideTable, fit_ensemble
 from .seasons import Grid, Season, find_periods
 from .time_index import gap_shapes, span_of
 
 # The learned variances and relations may change, which tells more where a gap is long
 # beside what was seen, or is an open end. Both were set on the yearbook tables.
-_RUN, _OPEN_END = 1.75, 1.2
+_RUN, _OPEN_END = 2.25, 1.3
 
 
 @stored("imputer.structural")
@@ -34,7 +34,7 @@ class Structural(NamedTuple):
     def fill(self, X: Array, index: Array) -> Fill:
         return self.ensemble.fill(X, self.grid.apply(index))
 
-    def caution(self, X: Array, index: Array) -> Array:
+    def inflation(self, X: Array, index: Array) -> Array:
         index, training = self.grid.apply(index), self.ensemble.training
         lengths, is_open = gap_shapes(*training[:2], index, np.isnan(X))
         counts = np.maximum(np.sum(~np.isnan(training.X), axis=0), 1)
@@ -50,23 +50,23 @@ class Structural(NamedTuple):
 class Method(NamedTuple):
     """It takes and returns tables in which labels are codes."""
 
-    indicators: Indicators
+    dummies: Dummies
     constraints: Constraints
     periods: list[float]
     filler: Filler
 
     def widen(self, X: Array) -> Array:
         """Return the filler's table, in which what the identities settle is no gap."""
-        return self.constraints.deduce(self.indicators.widen(X))
+        return self.constraints.deduce(self.dummies.widen(X))
 
     def fill(self, X: Array, index: Array) -> Fill:
         """Fill X. A label, and a cell that an identity settles, have an SD of 0."""
         values, std = self.filler.fill(wide := self.widen(X), index)
-        std = std * self.filler.caution(wide, index) * self.indicators.is_number
-        return Fill(self.indicators.narrow(values), self.indicators.first(std))
+        std = std * self.filler.inflation(wide, index) * self.dummies.is_number
+        return Fill(self.dummies.narrow(values), self.dummies.first(std))
 
     def _narrow(self, X: Array, wide: Array) -> Array:
-        return np.where(np.isnan(X), self.indicators.narrow(wide), X)
+        return np.where(np.isnan(X), self.dummies.narrow(wide), X)
 
     def _bounded(self, wide: Array, index: Array) -> Fill:
         values, std = self.filler.fill(wide, index)
@@ -78,14 +78,14 @@ class Method(NamedTuple):
 
     def bands(self, X: Array, index: Array, factor: float, is_unknown: Array) -> Array:
         """Return the fills less and plus so many SDs. One of many labels has none."""
-        indicators, wide = self.indicators, self.widen(X)
+        dummies, wide = self.dummies, self.widen(X)
         values, std = self._bounded(wide, index)
-        std = std * self.filler.caution(wide, index)
+        std = std * self.filler.inflation(wide, index)
         reach = np.where(np.isnan(wide), 0.0, self.constraints.rounding())
         reach[std > 0] = factor * std[std > 0]
-        reach[:, is_unknown[indicators.variables]] = np.inf
-        reach[:, ~indicators.has_order] = 0
-        limits = self.constraints.limits(indicators.widen(X), values)
+        reach[:, is_unknown[dummies.variables]] = np.inf
+        reach[:, ~dummies.has_order] = 0
+        limits = self.constraints.limits(dummies.widen(X), values)
         return self._narrow(X, (values + np.array([-reach, reach])).clip(*limits))
 
     def draw(self, X: Array, index: Array, sampling: Sampling) -> Array:
@@ -113,14 +113,14 @@ class Recipe(NamedTuple):
 
     def _table(
         self, X: Array, index: Array, identities: Identities, is_label: Array
-    ) -> Table:
+    ) -> WideTable:
         """Widen the labels, set the bounds, and fill in what the identities settle."""
-        indicators = Indicators.of(X, is_label)
-        X, own = indicators.widen(X), indicators.variables
-        given = np.where(indicators.is_number, self.bounds[:, own], [[0], [1]])
+        dummies = Dummies.of(X, is_label)
+        X, own = dummies.widen(X), dummies.variables
+        given = np.where(dummies.is_number, self.bounds[:, own], [[0], [1]])
         identities = identities._replace(coefficients=identities.coefficients[:, own])
         constraints = constraints_of(X, given, identities, self.is_default)
-        return Table(constraints.deduce(X), index, indicators, constraints, [])
+        return WideTable(constraints.deduce(X), index, dummies, constraints, [])
 
     def fit(self, X: Array, index: Array, run: TaskRunner | None = None) -> Method:
         """Fit to rows that are sorted by group and time."""
@@ -128,7 +128,7 @@ class Recipe(NamedTuple):
         if not self.is_default:
             table = self._table(X, index, Identities.none(X.shape[1]), self.is_label)
             tuned = fit_increments(table.X, index, self.n_components, self.seed, run)
-            return Method(table.indicators, table.constraints, [], tuned)
+            return Method(table.dummies, table.constraints, [], tuned)
         index = (grid := Grid.of(index[:, 0])).apply(index)
         identities = find_identities(
             X, ~self.is_label, has_time := bool(span_of(index))
@@ -150,7 +150,7 @@ class Recipe(NamedTuple):
             table = table._replace(periods=periods)
         ensemble = fit_ensemble(table, self.n_components, run)
         return Method(
-            table.indicators,
+            table.dummies,
             table.constraints,
             table.periods,
             Structural(grid, ensemble),

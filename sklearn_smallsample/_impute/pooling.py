@@ -9,7 +9,6 @@ from sklearn.utils import check_array
 
 from .._core import Array
 from .._core.arguments import check_level
-from .._core.arrays import reciprocal
 
 
 class PooledEstimate(NamedTuple):
@@ -97,17 +96,14 @@ def pool_estimates(
         (values - values[0]).var(axis=0, ddof=1),
     )
     total = within.mean(axis=0) + (1 + 1 / m) * between
-    lost = (1 + 1 / m) * between * reciprocal(total)
+    lost = (1 + 1 / m) * between / np.where(total, total, 1)
     complete = 0.0 if df_complete is None else 1 / np.asarray(df_complete, float)
     with np.errstate(divide="ignore"):  # No draw differs, or no variance is within.
-        observed = (
-            complete
-            * (1 + 3 * complete)
-            / (1 + complete)
-            / np.maximum(1 - lost, 1e-300)
-        )
+        observed = complete * (1 + 3 * complete) / (1 + complete)
+        observed = observed / np.where(observed, 1 - lost, 1)
         df = 1 / (lost**2 / (m - 1) + observed)
     reach = stdtrit(df, (1 + confidence_level) / 2) * np.sqrt(total)
+    reach = np.where(df > 0, reach, np.inf)[()]
     information = lost + (1 - lost) * 2 / (df + 3)
     return PooledEstimate(
         estimate, np.sqrt(total), estimate - reach, estimate + reach, df, information

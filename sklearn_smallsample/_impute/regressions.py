@@ -15,6 +15,7 @@ from .._gp.components import Components
 from .dynamics import Basis, Dynamics, Term
 from .estimate import Estimate
 from .inputs import Inputs, Source, neighbours_of
+from .time_index import entry_keys
 from .variances import Coefficients, Stack
 
 STACK_CELLS = 2**16  # Regressions are worked on together while they fit in the cache.
@@ -92,7 +93,7 @@ class Nodes:
     def __init__(self, training: Training, asked: Array | None = None):
         known = training.time_index
         asked = known[:0] if asked is None else asked
-        keys = [index[:, 1] + 1j * index[:, 0] for index in (known, asked)]
+        keys = entry_keys(known), entry_keys(asked)
         is_new = keys[0].take(np.searchsorted(keys[0], keys[1]), mode="clip") != keys[1]
         nodes = np.concatenate([keys[0], np.unique(keys[1][is_new])])
         nodes = nodes[order := nodes.argsort(kind="stable")]

@@ -98,7 +98,9 @@ def _evidence(
 def find_periods(X: Array, index: Array, season: Season, days: float) -> list[float]:
     """Return the seasons' periods in steps. ``days`` is a step's length, or else 0."""
     if not isinstance(season, str):
-        return [] if season is None else [float(season)]
+        weekdays = len(np.unique(index[:, 0] % 7)) if abs(days - 1) < 1e-6 else 0
+        # The steps are days of the calendar, so a week of five working days has seven.
+        return [] if season is None else [7.0 if season == weekdays else float(season)]
     span = np.ptp(index[:, 0]) + 1
     is_dense = span < _SPARSEST * len(np.unique(index[:, 0]))
     if not days:

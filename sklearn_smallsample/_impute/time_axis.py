@@ -1,7 +1,9 @@
 """Which column of a table is its time axis, by its kind, its name and its spacing."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from .._core import Array
 from .._core.records import stored
 from .._table.columns import Column
 from .._table.kinds import Dates, Kind, Numbers
+from .time_index import entry_keys
 
 _YEAR = r"year|yr|fy|jahr|a[nñ]n?o|ann[ée]e|jaar|год|年份?|年度"
 _CALENDAR = rf"{_YEAR}|date|month|quarter|qtr|week|day|period|月份?|季度|日期"
@@ -22,6 +25,7 @@ _HAS_TIME = re.compile(
 )
 _NAMELESS = re.compile(r"(x|v|col|column)?_?\d+")
 _YEARS = 1800, 2100
+_PARTS = {"month": 12, "月": 12, "月份": 12, "quarter": 4, "qtr": 4, "季度": 4}
 
 
 @stored("column.months")
@@ -49,7 +53,57 @@ class Months:
 
 def repeats(times: Array, groups: Array) -> bool:
     """Return whether more than a few stray rows share their time and group."""
-    return len(np.unique(groups + 1j * times)) < 0.9 * len(times)
+    return len(np.unique(entry_keys(np.column_stack([times, groups])))) < 0.9 * len(
+        times
+    )
+
+
+def _name(column: Column) -> str:
+    return re.sub("(?<=[a-z])(?=[A-Z])", "_", str(column.name)).lower().strip("\ufeff ")
+
+
+def _are_years(column: Column) -> bool:
+    is_named = column.codes is None and re.fullmatch(_YEAR, _name(column))
+    return bool(is_named and not (column.cells % 1 != 0).any())
+
+
+@stored("imputer.part_of_year")
+class PartOfYear(NamedTuple):
+    """A column that numbers the months or the quarters, beside one of years."""
+
+    position: int
+    per_year: int
+
+    @classmethod
+    def of(
+        cls, years: Column, candidates: list[Column], groups: Array
+    ) -> "PartOfYear | None":
+        """Return the column that tells apart the rows of one year."""
+        for j, column in enumerate(candidates if _are_years(years) else []):
+            count = _PARTS.get(_name(column), 0)
+            if (
+                column.codes is None
+                and np.isin(column.cells, range(1, count + 1)).all()
+            ):
+                times = years.cells + (part := cls(j, count)).read(candidates)
+                if repeats(years.cells, groups) and not repeats(times, groups):
+                    return part
+        return None
+
+    def read(self, candidates: list[Column]) -> Array:
+        """Return how much of its year has passed at each row."""
+        return (Numbers().read(candidates[self.position]) - 1) / self.per_year
+
+
+def hidden_panel(candidates: list[Column]) -> list[Hashable]:
+    """Return the names of a column of regions and one of years, which repeat."""
+    for years in filter(_are_years, candidates):
+        for column in candidates:
+            codes = column.cells if column.codes is None else column.codes
+            is_few = 1 < len(np.unique(codes)) <= column.n_rows / 3
+            if is_few and not np.isnan(codes).any() and not repeats(years.cells, codes):
+                return [column.name, years.name]
+    return []
 
 
 def _is_even(distinct: Array) -> bool:
@@ -61,8 +115,7 @@ def _is_even(distinct: Array) -> bool:
 
 def _rank(column: Column, kind: Kind | None, groups: Array) -> int | None:
     """Return 0 for what is plainly time, 1 for what may be. An index has no kind."""
-    name = re.sub("(?<=[a-z])(?=[A-Z])", "_", str(column.name)).lower().strip("\ufeff ")
-    is_index = kind is None
+    name, is_index = _name(column), kind is None
     if is_index:
         ones = np.ones(column.n_rows)
         is_named = column.name is not None
@@ -100,6 +153,14 @@ def detect_time(
     found = []
     for j, column in enumerate(candidates):
         kind = kinds[j] if j < len(kinds) else None
-        if j != group and (rank := _rank(column, kind, groups)) is not None:
+        if (
+            j != group
+            and (
+                rank := 0
+                if PartOfYear.of(column, candidates, groups)
+                else _rank(column, kind, groups)
+            )
+            is not None
+        ):
             found.append((rank, kind is not None, not isinstance(kind, Dates), j))
     return min(found)[-1] if found else None

@@ -13,6 +13,11 @@ from .._core import Array
 from .._core.moments import observed_moments
 
 
+def entry_keys(index: Array) -> Array:
+    """Return group + i time, since complex numbers sort by group and then by time."""
+    return index[:, 1] + 1j * index[:, 0]
+
+
 def span_of(index: Array) -> float:
     """Return the length of the time axis in steps, or 0 if there is none."""
     return float(np.ptp(index[:, 0]) + 1) if index[:, 0].any() else 0.0
@@ -78,7 +83,7 @@ class GapShapes(NamedTuple):
 def gap_shapes(X: Array, index: Array, new_index: Array, asked: Array) -> GapShapes:
     """Return the shapes of the gaps of X that the cells under a mask fall into."""
     lengths, is_open = np.ones(asked.shape), np.zeros(asked.shape, bool)
-    keys, entries = (each[:, 1] + 1j * each[:, 0] for each in (index, new_index))
+    keys, entries = entry_keys(index), entry_keys(new_index)
     for j in np.flatnonzero(asked.any(axis=0) & bool(span := span_of(index))):
         known = np.concatenate([[np.nan], keys[~np.isnan(X[:, j])], [np.nan]])
         new = entries[rows := asked[:, j]]

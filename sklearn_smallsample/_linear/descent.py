@@ -16,7 +16,8 @@ class Schedule(NamedTuple):
 
     batch_size: int
     rate: float
-    alpha: float
+    penalties: Array  # The ridge on each coordinate.
+    is_ridge: bool
     shuffle: bool
     corrected: bool  # Cancel the batches' noise, and carry momentum between epochs.
     tol: float
@@ -42,7 +43,7 @@ def _shuffle(order: Array, seed: Array) -> None:
 
 @compiled
 def _survey(
-    Z: Array, y: Array, w: Array, theta: Array, alpha: float, fit: Array, slope: Array
+    Z: Array, y: Array, w: Array, theta: Array, ridge: Array, fit: Array, slope: Array
 ) -> float:
     """Return the loss on all rows; store the fitted values and the data's gradient."""
     np.dot(Z, theta, fit)
@@ -51,7 +52,9 @@ def _survey(
         weighted[i] = w[i] * share * (fit[i] - y[i])
         loss += weighted[i] * (fit[i] - y[i])
     np.dot(weighted, Z, slope)
-    return (loss + alpha * dot(theta[:-1], theta)) / 2
+    for k in range(len(theta)):
+        loss += ridge[k] * theta[k] * theta[k]
+    return loss / 2
 
 
 @helper
@@ -65,7 +68,7 @@ def _epoch(
     residuals: Array,
     plan: Schedule,
 ) -> None:
-    last, n, one = len(theta) - 1, np.uint64(len(y)), np.uint64(1)
+    n, one = np.uint64(len(y)), np.uint64(1)
     start = np.uint64(0)
     while start < n:
         size = min(np.uint64(plan.batch_size), n - start)
@@ -75,11 +78,9 @@ def _epoch(
         for row in range(size):
             i = order[start + row]
             residuals[row] = share * w[i] * (dot(theta, Z[i]) - y[i])
-        intercept = theta[last] - rate * drift[last]
-        if plan.corrected or plan.alpha:
+        if plan.corrected or plan.is_ridge:
             for j in range(len(theta)):
-                theta[j] -= rate * (drift[j] + plan.alpha * theta[j])
-            theta[last] = intercept
+                theta[j] -= rate * (drift[j] + plan.penalties[j] * theta[j])
         k = np.uint64(0)
         while k + one + one < size:  # Three rows at a time, which is the usual batch.
             a, b, c = (
@@ -135,11 +136,13 @@ def _epochs(
             else:
                 fill(slope, 0.0)
                 _epoch(Z, y, w, order, theta, slope, residuals, plan)
-            loss = losses[epoch, out] = _survey(Z, y, w, theta, plan.alpha, fit, slope)
+            loss = losses[epoch, out] = _survey(
+                Z, y, w, theta, plan.penalties, fit, slope
+            )
             if plan.corrected:
                 record[out, 2] = 0.0 if loss > record[out, 0] else count + 1
                 for k in range(len(theta)):
-                    pull = plan.alpha * theta[k] * (k < len(theta) - 1)
+                    pull = plan.penalties[k] * theta[k]
                     converged &= abs(slope[k] + pull) <= limits[k]
             else:
                 fell = loss < record[out, 1] * (1 - plan.tol)
@@ -177,11 +180,11 @@ def descend(
     state = np.array([theta, weighted @ Z, theta])
     record = np.zeros((len(Y), 3))
     record[:, :2] = np.inf
-    penalty = plan.alpha * (theta[:, :-1] ** 2).sum(axis=1)
+    penalty = theta**2 @ plan.penalties
     start = (weighted * (fits - Y)).sum(axis=1) + penalty
     ceiling = 5 * np.maximum(start, Y**2 @ w / len(w)) + 1e-300
     sizes = np.einsum("ij,ij->j", Z, Z) if plan.tol > 0 else np.zeros(Z.shape[1])
-    limits = plan.tol * np.sqrt(sizes / len(Z) + plan.alpha)
+    limits = plan.tol * np.sqrt(sizes / len(Z) + plan.penalties)
     order = np.arange(len(w), dtype=np.uint64)
     for done in range(0, n_epochs, stride):
         losses = np.empty((min(stride, n_epochs - done), len(Y)))

@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 from scipy.optimize import differential_evolution
 
 from .._core import Array
-from .._core.arrays import EPS
+from .curvature import Curvature
 from .percent_loop import derivatives, newton_steps, solve_weighted
 from .percent_model import Output
+
+_FAR, _LEVERAGE = 0.5, 0.15  # The first is an error of a factor of three.
 
 
 class Method(NamedTuple):
@@ -42,13 +43,9 @@ class Problem:
         self.Z, self.y, self.loss = Z, y, loss
         self.share = data.weights / data.weights.sum()
         self.target = np.log(y) if loss.log else y
-        _, values, vectors, _ = lapack.dgesdd(
-            Z * np.sqrt(self.share)[:, None], full_matrices=0
-        )
-        kept = values > max(Z.shape) * EPS * values[0]
-        lengths = np.sqrt(values[kept] ** 2 + alpha * (1 - vectors[kept, -1] ** 2))
-        self.basis = vectors[kept] / lengths[:, None]
-        self.inverse = vectors[kept].T * lengths
+        values, vectors, _ = Curvature.of(Z * np.sqrt(self.share)[:, None], Z[:, :0])
+        lengths = np.sqrt(values**2 + alpha * (1 - vectors[:, -1] ** 2))
+        self.basis, self.inverse = vectors / lengths[:, None], vectors.T * lengths
         self.Q = self.basis @ Z.T
         slopes = self.basis[:, :-1]
         self.ridge = 2 * alpha * slopes @ slopes.T
@@ -63,6 +60,17 @@ class Problem:
         terms = np.empty((2, len(self.y)))
         derivatives(self.loss, self.y, c @ self.Q, 1e-9, terms)
         return self.Q @ (terms[0] * self.share) + c @ self.ridge
+
+    def is_plain(self, c: Array) -> bool:
+        """Return whether no row is far off or has much leverage.
+
+        Another basin would give up some rows for the rest, and then none is worth it.
+        """
+        if len(self.y) * _LEVERAGE < len(c):
+            return False
+        leverage = np.einsum("ij,ij->j", self.Q, self.Q) * self.share
+        worst = self.loss.values(self.y, c @ self.Q).max()
+        return bool(worst < _FAR**self.loss.p and leverage.max() < _LEVERAGE)
 
     def starts(self, init: str, rng: np.random.Generator | None = None) -> Array:
         """Return the starting points, one per row."""
@@ -113,6 +121,8 @@ def newton(problem: Problem, points: Array, max_iter: int, tol: float) -> Soluti
             curve += room[:count].tolist()
         if curve[-1] < least * (1 - 1e-9):
             best, least = Solution(c, curve, over), curve[-1]
+            if over and problem.loss.p >= 2 and problem.is_plain(c):
+                break
     return best._replace(theta=best.theta @ problem.basis)
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,14 +11,15 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .._core import Array, Seed, Table
 from .._core.arguments import COUNT, NON_NEGATIVE, POSITIVE, generator
+from .._core.arrays import reciprocal
 from .._core.estimator import fit_method
 from .._core.inputs import check_new_rows, check_training_data
-from .._core.moments import Scaling, moments, pooled_moments
-from .._core.records import stored
+from .._core.moments import moments
 from .._core.sklearn import StrOptions, callback_context, has_callbacks
 from .._core.tasks import FitData
 from .._core.threads import blas_threads
 from .base import LinearModel
+from .curvature import Curvature, Seen
 from .units import Units, raw, standard
 
 if TYPE_CHECKING:
@@ -27,21 +28,6 @@ if TYPE_CHECKING:
 _STRETCH_CELLS = (
     10**7
 )  # Python regains control, and hears Ctrl-C, after this much work.
-
-
-@stored("descent.seen")
-class Seen(NamedTuple):
-    """The rows so far, for ``partial_fit`` to continue from."""
-
-    moments: Scaling  # Of the columns of X, and then those of y.
-    weight: float
-    n_rows: int
-
-    def including(self, more: "Seen") -> "Seen":
-        """Return these rows and some more."""
-        weight = self.weight + more.weight
-        pooled = pooled_moments(self.moments, more.moments, more.weight / weight)
-        return Seen(pooled, weight, self.n_rows + more.n_rows)
 
 
 class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
@@ -56,8 +42,8 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
     batch_size : int, default=3
         The rows in one step.
     learning_rate : float or "auto", default="auto"
-        A float is the constant rate of plain steps. "auto" takes a safe rate from the
-        data and cancels the noise of the batches, so it reaches the exact minimum.
+        A float is the constant rate of plain steps. "auto" whitens the features, takes
+        a safe rate and cancels the batches' noise, so it reaches the exact minimum.
     max_iter : int, default=10000
         The most epochs.
     tol : float or None, default=1e-7
@@ -159,9 +145,10 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
     def partial_fit(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Run one epoch of plain steps on these rows.
+        """Learn from more rows. The scaling follows all the rows seen so far.
 
-        The scaling follows all the rows seen so far, and the "auto" rate decays.
+        A float rate runs one epoch of plain steps. "auto" steps to the minimum over
+        all those rows, in whatever order they came.
         """
         with blas_threads():
             return self._fit(X, y, sample_weight, partial=True)
@@ -170,37 +157,49 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
         """A float rate acts on raw y, as published."""
         both, p = standard(seen.moments, self.fit_intercept), self.n_features_in_
         x, y = both.of_columns(slice(p)), both.of_columns(slice(p, None))
-        return Units(
-            x if self.standardize else raw(p),
-            y if self.learning_rate == "auto" else raw(len(y.scale)),
-        )
+        if self.learning_rate != "auto":
+            return Units(x if self.standardize else raw(p), raw(len(y.scale)))
+        # Whitening undoes any units, so only the penalty can tell them.
+        is_raw = self.alpha and not self.standardize
+        return Units(x._replace(scale=np.ones(p)) if is_raw else x, y)
 
-    def _schedule(self, Z: Array, w: Array, n_seen: int, partial: bool) -> "Schedule":
+    def _schedule(
+        self, Z: Array, w: Array, penalties: Array, partial: bool
+    ) -> "Schedule":
         from .descent import Schedule, safe_rate
 
         auto, batch_size = self.learning_rate == "auto", min(self.batch_size, len(Z))
         rate = (
-            safe_rate(Z, w, batch_size, self.alpha)
+            safe_rate(Z, w, batch_size, penalties.max())
             if auto
             else float(self.learning_rate)
         )
-        if auto and partial:
-            rate /= np.sqrt(1 + (n_seen - len(Z) / 2) / 100)
-        elif auto and not self.shuffle:  # Ordered rows push one way for long.
+        if auto and not self.shuffle:  # Ordered rows push one way for long.
             rate *= min(1, 4 * batch_size / len(Z))
         return Schedule(
             int(batch_size),
             float(rate),
-            float(self.alpha),
+            penalties,
+            bool(self.alpha),
             bool(self.shuffle),
-            corrected=auto and not partial,
+            corrected=auto,
             tol=-1.0 if partial or self.tol is None else float(self.tol),
         )
+
+    def _curvature(
+        self, Z: Array, Y: Array, share: Array, units: Units, earlier: Array | None
+    ) -> Curvature:
+        roots = np.sqrt(share)[:, None]
+        A, B = Z[:, :-1] * roots, Y.T * roots
+        if earlier is not None:
+            A = np.vstack([A, earlier[:, : A.shape[1]] * reciprocal(units.x.scale)])
+            B = np.vstack([B, earlier[:, A.shape[1] :] * reciprocal(units.y.scale)])
+        return Curvature.of(A, B)
 
     def _fit(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None, partial: bool
     ) -> Self:
-        from .descent import descend
+        from .descent import Progress, descend
 
         resumes = hasattr(self, "coef_") and (partial or self.warm_start)
         continues = partial and resumes
@@ -209,32 +208,48 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
         )
         if not data.weights.all():
             data = data.take(data.weights > 0)
-        n_outputs, w = data.Y.shape[1], data.weights
+        n_outputs, w, centre = data.Y.shape[1], data.weights, bool(self.fit_intercept)
         previous = self._coefficients(n_outputs) if resumes else None
         seen = Seen(moments(np.hstack([data.X, data.Y]), w), float(w.sum()), len(w))
         if continues:
             seen = self._seen.including(seen)
         units = self._units(seen)
-        Z, w = units.design(data.X, self.fit_intercept), w * (seen.n_rows / seen.weight)
+        Z, w = units.design(data.X, centre), w * (seen.n_rows / seen.weight)
+        targets = np.ascontiguousarray(units.y.apply(data.Y).T)
 
         rng = generator(self.random_state)
         theta = rng.normal(0, self.init_scale, (n_outputs, Z.shape[1]))
         seed = self._seed if continues else rng.integers(2**63, size=1, dtype=np.uint64)
-        if previous:
-            if continues and self.standardize and self.learning_rate == "auto":
-                previous = units.tamed(previous, self._units(self._seen))
-            theta = units.from_user(previous)
-        theta[:, -1] *= self.fit_intercept
+        theta = units.from_user(previous) if previous else theta
+        theta[:, -1] *= centre
+        basis, penalties = None, np.append(np.full(Z.shape[1] - 1, self.alpha), 0.0)
+        if auto := self.learning_rate == "auto":
+            earlier = (
+                self._seen.rows(seen, previous, centre)
+                if continues and previous
+                else None
+            )
+            curvature = self._curvature(Z, targets, w / seen.n_rows, units, earlier)
+            seen = seen._replace(summary=curvature.summary(units), is_centred=centre)
+        if auto and not partial:
+            basis, penalties = curvature.whitening(self.alpha)
+            Z, theta = Z @ basis.T, theta @ basis.T / np.sum(basis**2, axis=1)
 
         def attributes() -> dict[str, Array]:
-            return self._attributes(units.to_user(theta), y_ndim)
+            own = theta if basis is None else theta @ basis
+            return self._attributes(units.to_user(own), y_ndim)
 
         n_epochs = 1 if partial else self.max_iter
         stride = max(1, min(1000, _STRETCH_CELLS // (Z.size * n_outputs)))
         stride = 1 if has_callbacks(self) else stride
-        targets = np.ascontiguousarray(units.y.apply(data.Y).T)
-        plan = self._schedule(Z, w, seen.n_rows, partial)
-        epochs = descend(Z, targets, w, theta, plan, seed.copy(), n_epochs, stride)
+        if auto and partial:
+            theta, fall = curvature.minimum(self.alpha)
+            epochs = iter(
+                [Progress(np.abs((units.y.scale > 0) / 2 - fall)[None], True, False)]
+            )
+        else:
+            plan = self._schedule(Z, w, penalties, partial)
+            epochs = descend(Z, targets, w, theta, plan, seed.copy(), n_epochs, stride)
         report = {"estimator": self, **FitData.of(X, y, sample_weight)._asdict()}
         task = callback_context(self, n_epochs).call_on_fit_task_begin(**report)
         report["reconstruction_attributes"] = attributes
@@ -276,9 +291,8 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
         tolerable = 2 * min(self.loss_curve_) + 1e-3 * y_variance
         if not stopped and self.tol is not None:
             message = (
-                f"The descent did not converge in max_iter={self.max_iter} epochs, "
-                "most often because features are nearly collinear. Raise max_iter "
-                "or alpha."
+                f"The descent did not converge in max_iter={self.max_iter} epochs. "
+                "Raise max_iter or tol."
             )
         elif self.learning_rate != "auto" and self.loss_curve_[-1] > tolerable:
             message = (

@@ -53,14 +53,3 @@ class Units(NamedTuple):
         (x, y), (coef, intercept) = self, given
         theta = np.column_stack([coef * x.scale, intercept + coef @ x.mean - y.mean])
         return theta * reciprocal(y.scale)[:, None]
-
-    def tamed(self, given: Coefficients, old: "Units") -> Coefficients:
-        """Shrink a coefficient that would be huge now that its column has spread out.
-
-        It was learned while the column hardly varied. The prediction at the old mean
-        stays.
-        """
-        limit = np.maximum(1.1 * np.abs(old.from_user(given)[:, :-1]), 0.3)
-        limit = limit * self.y.scale[:, None] * reciprocal(self.x.scale)
-        kept = given.coef.clip(-limit, limit)
-        return Coefficients(kept, given.intercept + (given.coef - kept) @ old.x.mean)

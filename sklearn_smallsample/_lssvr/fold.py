@@ -6,6 +6,7 @@ from scipy.linalg import lapack
 from .._core import Array
 from .._core.dataset import Dataset
 from .._gp.kernels import Kernel, Panels
+from .._gp.posterior import solve
 from .._gp.profiles import ProfileKernel
 from .model import block_effects, training_rows
 from .settings import BUILT_IN, RADIAL, LSSVRSettings
@@ -64,8 +65,8 @@ class Fold:
         if not self.keeps:
             self._scaled.clear()
 
-    def fit_predict(self, settings: LSSVRSettings) -> tuple[Solution, Array]:
-        """Fit as ``LSSVR.fit`` does; return that, and the queries' predictions."""
+    def fit_predict(self, settings: LSSVRSettings) -> tuple[Solution | None, Array]:
+        """Fit as ``LSSVR.fit`` does; return what it tuned, and the predictions."""
         name = settings.kernel if isinstance(settings.kernel, str) else "function"
         learns = settings.learns
         key = "radial" if name in RADIAL else name, settings.standardize, learns
@@ -76,6 +77,10 @@ class Fold:
             solution = fit_lssvr(rows.data, settings)
         else:
             kernel = _Tabulated(settings.built_in_kernel(), rows)
+            if settings.C and not settings.robust:  # One solve, with no record of it.
+                X, noise = rows.data.X, 1 / (settings.C * rows.data.weights)
+                posterior = solve(kernel.gram(X), noise, rows.data.Y)
+                return None, posterior.mean(kernel(rows.queries, X))
             solution = solve_lssvr(rows.data, kernel, settings)
         process = solution.process
         k = process.kernel(rows.queries, process.X)

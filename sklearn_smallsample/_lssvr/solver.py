@@ -20,6 +20,10 @@ from .settings import BUILT_IN, LSSVRSettings
 _LEARNING_ROWS = 2000  # More would cost seconds a step, and hardly move C and gamma.
 _OUTLIER = 2.5  # Suykens et al. (2002) lower a weight from this many robust SDs.
 _ROBUST_ROUNDS = 30
+# Of gamma times the total variance, and of the ratio of signal to noise. A gamma for
+# each column needs firmer ones. They were set on the design and the broad tables.
+_PRIORS = Prior(0.1, 2.5), Prior(30.0, 4.0)
+_ARD_PRIORS = Prior(0.04, 0.8, 1.2), Prior(10.0, 2.0)
 
 
 class Solution(NamedTuple):
@@ -34,11 +38,12 @@ class Solution(NamedTuple):
 def _with_priors(data: Dataset, kernel: Kernel, settings: LSSVRSettings) -> Scaled:
     """Return the kernel to learn. Its amplitude stands for C times the mean weight."""
     weights, C = data.weights, settings.C
+    width, amplitude = _ARD_PRIORS if settings.ard else _PRIORS
     if isinstance(kernel, ProfileKernel) and (settings.learns_gamma or settings.ard):
         gamma = float(np.mean(kernel.gamma))
         if settings.learns_gamma:
-            gamma = 0.1 / (data.X.var(axis=0).sum() or 1.0)
-        prior = Prior(gamma, 2.5 * settings.learns_gamma, 1.5 * settings.ard)
+            gamma = width.median / (data.X.var(axis=0).sum() or 1.0)
+        prior = Prior(gamma, width.spread * settings.learns_gamma, width.scatter)
         kernel = replace(kernel, gamma=gamma, prior=prior)
     if C is not None:
         return Scaled(kernel, C * weights.mean())
@@ -49,10 +54,12 @@ def _with_priors(data: Dataset, kernel: Kernel, settings: LSSVRSettings) -> Scal
         size -= data.X[:, :-1].mean() + kernel.lift
         sample = data.X[data.sample(_LEARNING_ROWS)]
         least = np.linalg.eigvalsh(kernel(sample, sample))[0] * weights.max()
-    ratio = (30.0 if isinstance(kernel, Radial) else 3.0) / (size if size > 0 else 1.0)
+    ratio = (amplitude.median if isinstance(kernel, Radial) else 3.0) / (
+        size if size > 0 else 1.0
+    )
     # An indefinite kernel can only be solved with enough noise.
     start = ratio / max(1.0, -4 * ratio * least / weights.mean())
-    return Scaled(kernel, start, Prior(ratio, 4.0))
+    return Scaled(kernel, start, Prior(ratio, amplitude.spread))
 
 
 def _solve(

@@ -86,7 +86,8 @@ class Tuner:
                 try:
                     check_settings(settings)
                     solution, predictions[:, i] = fold.fit_predict(settings)
-                    warn_if_doubtful(solution)
+                    if solution:
+                        warn_if_doubtful(solution)
                 except Exception:
                     if self.must_fit:
                         raise

@@ -45,6 +45,13 @@ def _dissect(estimator: Estimator) -> _Anatomy:
     return _Anatomy(estimator[:-1] if len(estimator) > 1 else None, model, f"{name}__")
 
 
+def suits_fast_path(estimator: Estimator, names: list[str]) -> bool:
+    """Return whether these are parameters of an ``LSSVR`` that ends the estimator."""
+    _, model, prefix = _dissect(estimator)
+    own = [n.removeprefix(prefix) if n.startswith(prefix) else "" for n in names]
+    return Tuner.serves(model, own)
+
+
 class FastPath:
     """Gives the results that real fits would, failures included."""
 
@@ -65,14 +72,13 @@ class FastPath:
         cls, search: BaseSearchCV, trial: Trial, names: list[str]
     ) -> "FastPath | None":
         """Return the fast path of a search over these parameters, if it has one."""
-        head, model, prefix = _dissect(search.estimator)
-        own = [n.removeprefix(prefix) if n.startswith(prefix) else "" for n in names]
+        head, _, prefix = _dissect(search.estimator)
         scorers = trial.scorers.named.values() or [trial.scorers.together]
         metrics = [metric_of(scorer, own_score_is_r2=True) for scorer in scorers]
         # Routing can give each of several metrics other weights.
         is_routed = trial.scorers.named and get_config()["enable_metadata_routing"]
         serves = (
-            Tuner.serves(model, own)
+            suits_fast_path(search.estimator, names)
             and trial.y is not None
             and all(metric and metric.methods == ["predict"] for metric in metrics)
             and set(trial.fit_params) <= {f"{prefix}sample_weight"}

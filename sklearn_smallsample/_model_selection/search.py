@@ -1,8 +1,8 @@
 """Hyperparameter search by particle swarm."""
 
 import time
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import NamedTuple, Self
+from collections.abc import Callable, Iterable, Mapping
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +27,7 @@ from .._core.sklearn import (
     BaseSearchCV,
     FitResult,
     Scorer,
+    StrOptions,
     _check_method_params,
     _num_samples,
     callback_context,
@@ -34,28 +35,23 @@ from .._core.sklearn import (
     search_routes,
 )
 from .._core.tasks import FitData
-from .._optimize.swarm import Swarm
+from .._optimize.swarm import Motion
 from .._predictive import reach
 from .blocks import replicate_blocks
 from .evaluation import Evaluator, propagating
+from .fast_path import suits_fast_path
+from .flight import Flight, Plan
 from .groups import Groups
 from .scoring import Scoring
 from .space import Candidate, Grid, Space
 from .trial import Scorers, Trial
 
+_GUIDED_BUDGET = 60  # Five minutes, on five folds of a model that takes a second.
 _NO_SCORE = "No candidate has a defined score, so there is no best one."
 _SINGLE_ROWS = (
     "R² is undefined on a test fold of one row, as in leave-one-out: use "
     "scoring='neg_mean_squared_error', or fewer folds."
 )
-
-
-class _History(NamedTuple):
-    """The distinct candidates, their fits fold by fold, and their generations."""
-
-    candidates: list[Candidate]
-    fits: list[FitResult]
-    generations: list[int]
 
 
 def _best_offers(method: str) -> Callable[[BaseSearchCV], bool]:
@@ -72,7 +68,9 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
     A drop-in for :class:`~sklearn.model_selection.RandomizedSearchCV`. Particles
     move through the quantiles of the distributions. All generations share the same
     folds, and no setting is scored twice. An :class:`LSSVR`, alone or last in a
-    pipeline whose other steps are not searched, is scored on folds prepared once.
+    pipeline whose other steps are not searched, is scored on folds prepared once. For
+    any other estimator, a Gaussian process picks the few moves that are worth a fit.
+    The published recipe is ``surrogate=False, patience=None``.
 
     Parameters
     ----------
@@ -80,8 +78,15 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
         The estimator or pipeline to tune.
     param_distributions : dict or list of dicts
         Parameter names with SciPy distributions or lists.
+    surrogate : bool or "auto", default="auto"
+        Score 8 particles at first, and then only the 3 most promising moves of each
+        generation. "auto" does so unless only an ``LSSVR``'s parameters are searched.
+    initial : list of dicts, default=None
+        Candidates to try first. What one leaves out stays as the estimator has it.
+    max_candidates : int, default=None
+        The most candidates to score. None is 60 with the surrogate, and else no limit.
     n_particles : int, default=20
-        The candidates in a generation.
+        The size of the swarm.
     n_iter : int, default=100
         The most generations to run.
     inertia : float, default=0.6
@@ -141,6 +146,9 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
     _parameter_constraints = {
         **BaseSearchCV._parameter_constraints,
         "param_distributions": [dict, list],
+        "surrogate": ["boolean", StrOptions({"auto"})],
+        "initial": [list, tuple, None],
+        "max_candidates": [COUNT, None],
         "n_particles": [COUNT],
         "n_iter": [COUNT],
         "inertia": [NON_NEGATIVE],
@@ -158,6 +166,9 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
         estimator: Estimator,
         param_distributions: Grid | list[Grid],
         *,
+        surrogate: bool | str = "auto",
+        initial: list[Candidate] | None = None,
+        max_candidates: int | None = None,
         n_particles: int = 20,
         n_iter: int = 100,
         inertia: float = 0.6,
@@ -188,6 +199,9 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
             verbose=verbose,
         )
         self.param_distributions = param_distributions
+        self.surrogate = surrogate
+        self.initial = initial
+        self.max_candidates = max_candidates
         self.n_particles = n_particles
         self.n_iter = n_iter
         self.inertia = inertia
@@ -227,8 +241,9 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
         task.call_on_fit_task_begin(estimator=self, **report)
         with Parallel(self.n_jobs, pre_dispatch=self.pre_dispatch) as parallel:
             space = Space(self.param_distributions, rng := generator(self.random_state))
-            evaluate = Evaluator(self, trial, space.names, parallel)
-            self._summarise(self._fly(space, rng, evaluate, task))
+            flight = Flight(space, rng, self._plan(space))
+            self._fly(flight, Evaluator(self, trial, space.names, parallel), task)
+            self._summarise(flight)
         if self.refit:
             step = task.subcontext("refit")
             step.call_on_fit_task_begin(estimator=self, **report)
@@ -319,38 +334,34 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
         scores = [s[self._followed(s)] if isinstance(s, dict) else s for s in scores]
         return np.reshape(scores, (-1, self.n_splits_)).mean(axis=1)
 
-    def _fly(
-        self,
-        space: Space,
-        rng: np.random.Generator,
-        evaluate: Evaluator,
-        task: CallbackContext,
-    ) -> _History:
+    def _plan(self, space: Space) -> Plan:
+        is_guided = bool(self.surrogate)
+        if self.surrogate == "auto":
+            is_guided = not suits_fast_path(self.estimator, space.names)
+        initial = list(self.initial or ())
+        if not all(isinstance(candidate, dict) for candidate in initial):
+            raise TypeError("initial must be a list of dicts of parameters.")
+        usual = _GUIDED_BUDGET + len(initial) if is_guided else None
+        motion = Motion(self.n_particles, self.inertia, self.c1, self.c2, self.tol)
+        defaults = self.estimator.get_params()
+        return Plan(motion, is_guided, self.max_candidates or usual, initial, defaults)
+
+    def _fly(self, flight: Flight, evaluate: Evaluator, task: CallbackContext) -> None:
         single_rows = min(len(split.test) for split in evaluate.trial.splits) == 1
-        deadline = time.monotonic() + (self.max_time or np.inf)
-        motion = self.n_particles, self.inertia, self.c1, self.c2, self.tol
-        swarm = Swarm(space.n_dimensions, rng, *motion)
-        known: dict[Hashable, float] = {}
-        history = _History([], [], [])
+        deadline, swarm = time.monotonic() + (self.max_time or np.inf), flight.swarm
         search = task.subcontext("search", max_subtasks=self.n_iter)
         search.call_on_fit_task_begin(estimator=self)
         for generation in range(self.n_iter):
-            asked = space.candidates(swarm.ask())
-            new = {key: setting for key, setting in asked if key not in known}
+            new = flight.ask()
             step = search.subcontext(
                 "generation", max_subtasks=evaluate.n_tasks(len(new))
             )
             step.call_on_fit_task_begin(estimator=self)
-            if new:
-                means = self._mean_scores(fits := evaluate(list(new.values()), step))
-                all_fitted = not any(fit["fit_error"] for fit in fits)
-                if single_rows and all_fitted and np.isnan(means).all() and not known:
-                    raise ValueError(f"{_NO_SCORE} {_SINGLE_ROWS}")
-                known.update(zip(new, means, strict=True))
-                history.candidates.extend(new.values())
-                history.fits.extend(fits)
-                history.generations.extend([generation] * len(new))
-            swarm.tell(np.array([known[key] for key, _ in asked]))
+            means = self._mean_scores(fits := evaluate(new, step) if new else [])
+            all_fitted = not any(fit["fit_error"] for fit in fits)
+            if single_rows and all_fitted and np.isnan(means).all() and not generation:
+                raise ValueError(f"{_NO_SCORE} {_SINGLE_ROWS}")
+            flight.tell(fits, means, generation)
             self.n_iter_ = generation + 1
             if self.verbose:
                 best = swarm.own_score.max()
@@ -360,13 +371,14 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
             if (
                 step.call_on_fit_task_end(estimator=self)
                 or max(swarm.stalled, failing) >= (self.patience or np.inf)
+                or flight.is_spent
                 or time.monotonic() >= deadline
             ):
                 break
         search.call_on_fit_task_end(estimator=self)
-        return history
 
-    def _summarise(self, history: _History) -> None:
+    def _summarise(self, flight: Flight) -> None:
+        history = flight.history
         self.cv_results_ = results = search_results(self, *history)
         scores = history.fits[0]["test_scores"]
         self.multimetric_ = isinstance(scores, dict)

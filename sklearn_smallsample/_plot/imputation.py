@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from .._core import Array, Estimator, Table
+from .._impute.time_axis import PartOfYear
 from .._table.columns import Column, as_labels, read_columns
 from .._table.frames import find_column, with_index
 from .._table.kinds import Dates
@@ -94,7 +95,7 @@ class ImputationDisplay(Display):
         if not indicators:
             raise ValueError("X has no column of numbers to plot.")
         gaps = np.column_stack([_gaps(given[j]) for j in indicators])
-        rows, suffix = np.arange(len(gaps)), ""
+        rows, owner, suffix = np.arange(len(gaps)), np.zeros(len(gaps), int), ""
         if region is not None:
             labels = as_labels(candidates[region].values)
             names, owner = np.unique(labels, return_inverse=True)
@@ -106,6 +107,8 @@ class ImputationDisplay(Display):
         times = rows.astype(float)
         if time is not None:
             times = (clock := time_kind(candidates[time])).read(candidates[time])[rows]
+            if part := PartOfYear.of(candidates[time], candidates, owner):
+                times = times + part.read(candidates)[rows]
             if isinstance(clock, Dates):
                 times = (times * 86400).astype("datetime64[s]")
         rows = rows[order := np.argsort(times)]

@@ -1,5 +1,6 @@
 """The terms of a projection pursuit."""
 
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,11 +13,24 @@ from .._pursuit.terms import ridge_values
 from .canvas import Canvas, Display, expect, literal
 
 _MAX_LOADINGS = 12
+_NUMBERED = re.compile(r"(\D*)(\d+(?:\.\d+)?)(\D*)")
+
+
+def _positions(names: list[str]) -> Array | None:
+    """Return the features' numbers, if they are many and named by those in order."""
+    found = [match for match in map(_NUMBERED.fullmatch, names) if match]
+    if len(found) < max(len(names), 2 * _MAX_LOADINGS):
+        return None
+    steps = np.diff(numbers := np.array([float(match[2]) for match in found]))
+    are_alike = len({(match[1], match[3]) for match in found}) == 1
+    return numbers if are_alike and ((steps > 0).all() or (steps < 0).all()) else None
 
 
 @dataclass(eq=False, repr=False)
 class RidgeFunctionDisplay(Display):
     """Each term's curve with its partial residuals, above its largest loadings.
+
+    Where many features lie in order, as in a spectrum, all loadings form a curve.
 
     Parameters
     ----------
@@ -54,8 +68,7 @@ class RidgeFunctionDisplay(Display):
         partial = coef * ridge_values(functions, estimator.ridge_slopes_, z)
         partial += residuals[:, [output]]
         curves = [f * [[1], [c]] for f, c in zip(functions, coef, strict=True)]
-        numbered = [f"x{j}" for j in range(estimator.n_features_in_)]
-        names = list(getattr(estimator, "feature_names_in_", numbered))
+        names = estimator.direction_names_
         return cls(curves, z, partial, estimator.directions_, names).plot(ax=ax)
 
     def plot(self, ax: Canvas = None) -> Self:
@@ -73,6 +86,11 @@ class RidgeFunctionDisplay(Display):
             top.set(
                 title=f"Term {term + 1}", xlabel="Projection", ylabel="Partial residual"
             )
+            if (positions := _positions(self.feature_names)) is not None:
+                bottom.plot(positions, self.loadings[term])
+                bottom.axhline(0, color="0.3", linewidth=0.8)
+                bottom.set(xlabel="Feature", ylabel="Loading")
+                continue
             bottom.barh(range(len(shown)), self.loadings[term, shown])
             bottom.set_yticks(range(len(shown)), names, **literal())
             bottom.axvline(0, color="0.3", linewidth=0.8)

@@ -13,22 +13,35 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
 
 from .._core import Array, Table
 from .._core.arguments import COUNT, NON_NEGATIVE
-from .._core.arrays import in_batches, like_target
-from .._core.dataset import merge_rows
+from .._core.arrays import as_columns, in_batches, like_target
+from .._core.dataset import Dataset, merge_rows
 from .._core.estimator import SmallSampleEstimator, fit_method
 from .._core.folds import Folds
-from .._core.inputs import check_new_rows
+from .._core.inputs import (
+    Training,
+    check_columns,
+    check_new_rows,
+    check_targets,
+    check_weights,
+)
 from .._core.moments import moments
 from .._core.sklearn import Interval, StrOptions
 from .._core.threads import blas_threads
+from .._predictive.distribution import Distribution
 from .._predictive.estimator import PredictiveMixin
-from .._predictive.inputs import check_observations
+from .._predictive.inputs import check_observations, with_groups
 from .._predictive.model import PredictiveModel
 from .._predictive.replicates import observations
+from .._predictive.uncertainty import Queries
+from .._predictive.unseen import has_new_label, widened_for_labels
+from .._table.columns import holds_plain_numbers, read_columns
+from .._table.rows import index_times
 from .model import PursuitModel
+from .reading import Reader
 from .settings import PursuitSettings
 from .supersmooth import SMOOTHING
 from .terms import RidgeTerms, importances
@@ -48,13 +61,14 @@ class ProjectionPursuitRegressor(
 
     Predicts ``intercept_ + sum(term_coef_[m] * f[m](z[m]))``, with projections
     ``z = (x - mean_) / scale_ @ directions_.T``. The fit is deterministic, and does
-    not depend on units or row order. The published recipe is
+    not depend on units or row order. Text and categories enter as 0/1 features, and
+    dates with their cycles. The published recipe is
     ``n_terms=2, max_terms=4, alpha=0, bass=0, extrapolation="constant"``.
 
     Parameters
     ----------
     n_terms : int or "auto", default="auto"
-        The number of terms. "auto" adds one only where 5-fold cross-validation shows
+        The number of terms. "auto" adds one only where cross-validation shows
         a gain of more than its standard error.
     max_terms : int, default=None
         Fit this many terms, then drop the least important down to ``n_terms``. None
@@ -82,6 +96,10 @@ class ProjectionPursuitRegressor(
     ----------
     directions_ : ndarray of shape (n_terms, n_features)
         Unit directions in standardised features, the most important first.
+    direction_names_ : list of str
+        The name of each feature, such as "dose" or "batch=B".
+    columns_ : dict
+        How each column was read, by name or position.
     mean_, scale_ : ndarray of shape (n_features,)
         The standardisation.
     ridge_functions_ : list of ndarray of shape (2, n_knots)
@@ -91,8 +109,8 @@ class ProjectionPursuitRegressor(
         Each curve's slope below its first knot and above its last.
     term_coef_ : ndarray of shape (n_terms,) or (n_outputs, n_terms)
         The terms' coefficients, in the units of y.
-    feature_importances_ : ndarray of shape (n_features,)
-        Each feature's share of the terms: its absolute loadings, weighted by the size
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each column's share of the terms: its absolute loadings, weighted by the size
         of the terms' coefficients in standard units of y.
     intercept_ : float or ndarray of shape (n_outputs,)
         The mean of y.
@@ -106,7 +124,7 @@ class ProjectionPursuitRegressor(
     n_iter_ : int
         The most passes that one backfitting took.
     n_features_in_ : int
-        The number of features.
+        The number of columns.
     feature_names_in_ : ndarray of str
         Their names, if X had any.
 
@@ -170,7 +188,7 @@ class ProjectionPursuitRegressor(
         n_terms = None if self.n_terms == "auto" else int(self.n_terms)
         if n_terms and self.max_terms and self.max_terms < n_terms:
             raise ValueError(f"max_terms={self.max_terms} is below n_terms={n_terms}.")
-        given, y_ndim = check_observations(self, X, y, sample_weight, groups)
+        given, y_ndim = self._read_training(X, y, sample_weight, groups)
         settings = PursuitSettings(
             n_terms,
             self.max_terms,
@@ -194,7 +212,10 @@ class ProjectionPursuitRegressor(
         self.term_coef_ = like_target(terms.coef.T, y_ndim).T
         self.intercept_ = like_target(terms.intercept, y_ndim)
         y_scale = moments(data.Y, data.weights).scale
-        self.feature_importances_ = importances(terms.directions, terms.coef, y_scale)
+        shares = importances(terms.directions, terms.coef, y_scale)
+        self.feature_importances_ = (
+            self._reader.by_column(shares) if self._reader else shares
+        )
         self.n_terms_, self.alpha_, self.bass_ = choice.size, choice.ridge, choice.bass
         sizes = range(1, max(result.losses) + 1)
         self.loss_path_ = np.array([result.losses.get(size, np.nan) for size in sizes])
@@ -207,6 +228,72 @@ class ProjectionPursuitRegressor(
                 stacklevel=4,
             )
         return self
+
+    def _read_training(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+    ) -> Training:
+        """Take plain numbers as they are, and read any other table."""
+        self._reader: Reader | None = None
+        if holds_plain_numbers(X):
+            training = check_observations(self, X, y, sample_weight, groups)
+            self.columns_ = dict.fromkeys(
+                getattr(self, "feature_names_in_", range(self.n_features_in_)), "number"
+            )
+            return training
+        columns = read_columns(X, min_rows=2)
+        check_columns(self, X, y, reset=True)
+        targets = check_targets(columns[0].values, y)
+        weights = check_weights(sample_weight, len(targets))
+        self._reader = reader = Reader.of(columns, weights)
+        self.columns_ = reader.schema.describe([column.name for column in columns])
+        features = reader.expansion.apply(reader.read(X, columns))
+        data = Dataset(features, as_columns(targets), weights, None, index_times(X))
+        return Training(with_groups(data, groups), targets.ndim)
+
+    @property
+    def direction_names_(self) -> list[str]:
+        """The name of each feature."""
+        check_is_fitted(self)
+        names = [
+            name if isinstance(name, str) else f"x{name}" for name in self.columns_
+        ]
+        return self._reader.names(names) if self._reader else names
+
+    def _table(self, X: Table) -> Array:
+        check_is_fitted(self)
+        if not self._reader:
+            return check_new_rows(self, X)
+        columns = read_columns(X)
+        check_columns(self, X, reset=False)
+        return self._reader.read(X, columns)
+
+    def _features(self, table: Array) -> Array:
+        return self._reader.expansion.apply(table) if self._reader else table
+
+    def _predict(self, table: Array) -> Array:
+        terms = self._terms()
+        return in_batches(lambda rows: terms.predict(self._features(rows)), table, 1)
+
+    def _queries(self, X: Table) -> Queries:
+        table = self._table(X)
+        queries = Queries(table, self._features(table), index_times(X))
+        if self._reader:
+            return queries._replace(
+                is_foreign=has_new_label(table, self._reader.schema)
+            )
+        return queries
+
+    def _distributions(self, queries: Queries) -> list[Distribution]:
+        found = super()._distributions(queries)
+        if not self._reader:
+            return found
+        return widened_for_labels(
+            found, self._predict, queries.table, self._reader.schema
+        )
 
     @property
     def _n_features_out(self) -> int:
@@ -227,11 +314,9 @@ class ProjectionPursuitRegressor(
 
     def predict(self, X: Table) -> Array:
         """Predict."""
-        X, terms = check_new_rows(self, X), self._terms()
-        values = in_batches(terms.predict, X, X.shape[1])
-        return like_target(values, self.term_coef_.ndim)
+        return like_target(self._predict(self._table(X)), self.term_coef_.ndim)
 
     def transform(self, X: Table) -> Array:
         """Return the projections, one column per term."""
-        X = check_new_rows(self, X)
-        return self._terms().project(X)
+        features = self._features(self._table(X))
+        return self._terms().project(features)

@@ -14,6 +14,7 @@ from .terms import RidgeTerms
 
 _SMOOTH_BASS = 9.0  # The best default on the design tables.
 _FOLDS = 5
+_MANY = 1500  # With more blocks, three folds choose as well.
 
 
 class Choice(NamedTuple):
@@ -43,7 +44,10 @@ def _clearly_better(challenger: Choice, holder: Choice) -> bool:
 def _validate(whole: Pursuit, data: Dataset, maker: Folds, ridge: float) -> Choice:
     """Choose by cross-validation, preferring few terms and much smoothing."""
     settings, X, Y = whole.settings, data.X, data.Y
-    splits, blocks = maker.stratified(_FOLDS), maker.blocks
+    splits, blocks = (
+        maker.stratified(_FOLDS if maker.n_blocks <= _MANY else 3),
+        maker.blocks,
+    )
     share = whole.data.w * (maker.n_blocks / len(X))
     folds = [Pursuit(data.take(split.train), settings) for split in splits]
 

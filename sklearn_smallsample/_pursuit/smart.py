@@ -1,5 +1,6 @@
 """Friedman's SMART: terms are added, backfitted and dropped."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -27,7 +28,8 @@ class TermArrays(NamedTuple):
 
     def part(self, start: int, stop: int) -> "TermArrays":
         """Return a view of some terms."""
-        return TermArrays._make([array[start:stop] for array in self])
+        own = slice(start, stop)
+        return TermArrays(self[0][own], self[1][own], self[2][own], self[3][own])
 
 
 class Pursuit:
@@ -87,7 +89,7 @@ class Pursuit:
             limit = self.settings.max_iter
             _, passes = self._refit(self.residuals, state, level - 1, limit)
             self.n_iter = max(self.n_iter, passes)
-        sizes = np.einsum("ij,ij->i", state.betas, state.betas).tolist()
+        sizes = [math.hypot(*beta) for beta in state.betas.tolist()]
         order = sorted(range(self.size), key=lambda term: -sizes[term])
         if order != sorted(order):
             for array in state:
@@ -96,16 +98,18 @@ class Pursuit:
     def _starts(self, target: Array) -> Array:
         """Return the directions in which the residuals rise, and bend, the most."""
         X, w = self.data.X, self.data.w
-        scale, target = self.whitening, w * target
-        leading = X[:_BENT_AXES] * scale[:_BENT_AXES, None]
-        bends, ways, _ = lapack.dsyev((leading * target) @ leading.T)
+        leading, target = self.leading, w * target
+        bends, ways, _ = lapack.dsyev(np.dot(leading * target, leading.T))
         starts = np.zeros((2, len(X)))
-        starts[0] = X @ target * scale
+        np.multiply(np.dot(X, target), self.whitening, starts[0])
         starts[0, 0] += 1e-9  # Where nothing rises, rounding must not pick the way.
         starts[1, :_BENT_AXES] = ways[:, -1 if -bends[0] < bends[-1] + 1e-9 else 0]
-        starts *= scale
+        starts *= self.whitening
         # The smoother orders ties by y, so a direction's sign has to be a fixed one.
-        return starts * np.copysign(1.0, starts @ self.compass)[:, None]
+        for start in starts:
+            if np.dot(start, self.compass) < 0:
+                np.negative(start, start)
+        return starts
 
     def _add(self) -> None:
         residuals, mix = self.residuals, np.ones(1)
@@ -114,7 +118,7 @@ class Pursuit:
             mix *= np.sign(mix @ np.sqrt(np.arange(2, len(mix) + 2)))
         new, state = self.size, self.state
         # Two free slots hold the two starts, of which the better stays.
-        state.directions[new : new + 2] = self._starts(mix @ residuals)
+        state.directions[new : new + 2] = self._starts(np.dot(mix, residuals))
         state.betas[new : new + 2] = mix
         rising, bending = state.part(new, new + 1), state.part(new + 1, new + 2)
         other = residuals.copy()
@@ -141,6 +145,7 @@ class Pursuit:
         settings, (rank, n) = self.settings, self.data.X.shape
         self.smoothing = Smoothing(settings.span, bass, ridge, settings.tol)
         self.whitening = (self.data.variances + ridge) ** -0.5
+        self.leading = self.data.X[:_BENT_AXES] * self.whitening[:_BENT_AXES, None]
         largest = settings.max_terms or settings.n_terms or _AUTO_TERMS
         widths = rank, n, n, len(self.Y)
         self.state = TermArrays(*(np.zeros((largest + 1, k)) for k in widths))
@@ -169,8 +174,13 @@ class Pursuit:
         projections = np.rint(way * own @ self.data.X * GRID) / GRID
         curves, slopes = [], np.zeros((self.size, 2))
         for term, heights in enumerate(sign * values):
-            knots, first = np.unique(projections[term], return_index=True)
-            curves.append(curve := np.array([knots, heights[first]]))
+            knots = projections[term, order := projections[term].argsort()]
+            if not (is_new := knots[1:] > knots[:-1]).all():  # The first row of a tie.
+                order = np.minimum.reduceat(
+                    order, np.flatnonzero(np.append(True, is_new))
+                )
+                knots = projections[term, order]
+            curves.append(curve := np.array([knots, heights[order]]))
             if self.settings.linear_ends and len(knots) > 1:
                 # Chords over half of the knots are far steadier than the last segments.
                 half = len(knots) // 2

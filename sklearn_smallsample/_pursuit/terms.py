@@ -8,6 +8,8 @@ from .._core import Array
 from .._core.arrays import reciprocal
 from .._core.records import stored
 
+_CELLS_PER_KNOT = 16  # Then most cells hold none, and need no search.
+
 
 @stored("pursuit.terms")
 class RidgeTerms(NamedTuple):
@@ -23,7 +25,10 @@ class RidgeTerms(NamedTuple):
 
     def project(self, X: Array) -> Array:
         """Return the projections, one column per term."""
-        return (X - self.mean) @ (self.directions / self.scale).T
+        weights = self.directions / self.scale
+        if (np.abs(self.mean) > 1e4 * self.scale).any():  # It would cancel badly.
+            return (X - self.mean) @ weights.T
+        return (weights @ X.T - (weights @ self.mean)[:, None]).T
 
     def predict(self, X: Array) -> Array:
         """Return the predictions, one column per output."""
@@ -40,9 +45,12 @@ def importances(directions: Array, coef: Array, y_scale: Array) -> Array:
 
 def ridge_values(curves: list[Array], slopes: Array, projections: Array) -> Array:
     """Return each ridge function at its column of projections."""
-    values = np.empty_like(projections)
-    for term, (knots, heights) in enumerate(curves):
-        z, (below, above) = projections[:, term], slopes[term]
-        under, over = np.minimum(z - knots[0], 0), np.maximum(z - knots[-1], 0)
-        values[:, term] = np.interp(z, knots, heights) + (below * under + above * over)
-    return values
+    from .lookup import read_curve
+
+    values = np.array(projections.T, order="C")
+    for curve, ends, z in zip(curves, slopes, values, strict=True):
+        n_cells = min(_CELLS_PER_KNOT * curve.shape[1], len(z))
+        read_curve(
+            np.ascontiguousarray(curve), ends, np.empty(n_cells + 2, np.uint64), z
+        )
+    return values.T

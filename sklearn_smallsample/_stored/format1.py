@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._blend.blend import Blend, Part
-from .._blend.encoding import YEAR, Calendar, Encoder, Expansion, OneHot, Rank
+from .._blend.encoding import Encoder
 from .._blend.flattening import Flattening
 from .._blend.members.base import Predictor
 from .._blend.members.forest import Forest
@@ -29,10 +29,11 @@ from .._impute.axes import Axes, Level
 from .._impute.estimator import KPCAImputer
 from .._impute.method import Recipe
 from .._impute.model import ImputerModel
+from .._linear.curvature import Seen
 from .._linear.percent import SymmetricPercentLinear
 from .._linear.percent_loss import Loss
 from .._linear.percent_model import PercentModel
-from .._linear.sgd import Seen, SGDLinearRegressor
+from .._linear.sgd import SGDLinearRegressor
 from .._linear.units import Coefficients
 from .._lssvr.estimator import LSSVR
 from .._lssvr.given import Function, KernelColumns, Precomputed
@@ -43,6 +44,7 @@ from .._model_selection.trial import Scorers
 from .._predictive.warps import InputWarp, TargetWarp
 from .._pursuit.estimator import ProjectionPursuitRegressor
 from .._pursuit.terms import RidgeTerms, importances
+from .._table.expansion import YEAR, Calendar, Expansion, OneHot, Rank
 from .._table.kinds import Dates, Ignored, Kind, Labels, Numbers
 from .._table.schema import Schema
 
@@ -104,7 +106,9 @@ def _percent(state: State) -> None:
 
 def _pursuit(state: State) -> None:
     """It stored no rows, so it gets no model to calibrate."""
-    state["term_coef_"] = state.pop("coef_")
+    state["term_coef_"], state["_reader"] = state.pop("coef_"), None
+    n = state["n_features_in_"]
+    _describe(state, Schema([Numbers()] * n))
     coef, state["_y_ndim"] = (
         np.atleast_2d(state["term_coef_"]),
         state["term_coef_"].ndim,

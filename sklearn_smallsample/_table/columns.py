@@ -171,6 +171,17 @@ def read_columns(X: Table, min_rows: int = 1) -> list[Column]:
     ]
 
 
+def holds_plain_numbers(X: Table) -> bool:
+    """Return whether no column is text, dates, durations or categories."""
+    if nw.dependencies.is_into_dataframe(X):
+        dtypes = nw.from_native(X).collect_schema().dtypes()
+        if all(dtype.is_numeric() or dtype == nw.Boolean for dtype in dtypes):
+            return True
+    elif getattr(getattr(X, "dtype", None), "kind", "O") not in "OUSMm":
+        return True
+    return all(c.codes is None and c.was != "duration" for c in read_columns(X))
+
+
 def is_number(cell: Table) -> bool:
     """Return whether the cell is a number already, and not the text of one."""
     return isinstance(cell, Number | np.bool_) and not isinstance(cell, complex)

@@ -75,7 +75,7 @@ def as_frame(
     for j in kept | typed:
         series = given[:, j].alias(names[j])
         n_gaps, is_plain = series.null_count(), series.dtype in (nw.Object, nw.Unknown)
-        if j in kept and not (series.dtype.is_numeric() and n_gaps):
+        if j in kept:
             own.append(series)
         # A column of nothing but gaps may have been given any type.
         elif j in typed and (

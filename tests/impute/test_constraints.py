@@ -100,6 +100,28 @@ def test_a_near_total_is_no_identity(rng):
     assert KPCAImputer().fit(frame).identities_ == []
 
 
+@pytest.mark.parametrize(
+    ("hidden", "std"), [([0, 1], 0.5**0.5), ([0, 2], 1), ([0, 3], 1)]
+)
+def test_uncertainty_under_identities_is_that_of_the_theory(hidden, std, rng):
+    a, b = 10 + rng.normal(size=(2, 300))
+    truth = np.c_[a, b, a + b, 100 - a][:, [0, 3] if 3 in hidden else [0, 1, 2]]
+    table = truth.copy()
+    table[:100, [0, 1] if 3 in hidden else hidden] = np.nan
+    imputer = KPCAImputer(time=None).fit(table)
+    draws = np.array(imputer.draw(table, 30, 0))[:, :100, 0]
+    assert draws.std(axis=0).mean() == pytest.approx(std, rel=0.15)
+    lower, upper = imputer.transform_interval(table)
+    assert ((lower <= truth) & (truth <= upper))[:100, 0].mean() > 0.75
+
+
+def test_a_pause_that_another_column_shares_is_no_ceiling(rng):
+    index = np.r_[np.linspace(60, 94, 15), 100, 100, 100, 100, 102, 104, 106]
+    frame = frame_of(index=index, sales=7 * index + rng.normal(0, 0.3, 22))
+    frame.iloc[-3:, 0] = np.nan
+    assert_allclose(KPCAImputer().fit_transform(frame)[:, 0], index, atol=0.5)
+
+
 def test_conditioning_is_the_nearest_row_within_bounds():
     A, mean = np.array([[1.0, 1, 1, 0], [0, 1, -1, 1]]), np.array([0.2, 5, 4, 1])
     variance, limits = (

@@ -91,7 +91,8 @@ def test_pooling_follows_barnard_and_rubin(rng):
     assert one == pytest.approx([field[0] for field in pooled])
 
 
-def test_pooling_without_any_gap():
+def test_pooling_at_the_extremes():
+    assert pool_estimates([1, 2, 3], [0, 0, 0], 10).high == np.inf
     pooled = pool_estimates([0.1] * 3, [4.0] * 3)
     assert (pooled.df, pooled.missing_information) == (np.inf, 0)
     assert pooled.high == pytest.approx(0.1 + 2 * stats.norm.ppf(0.975))

@@ -234,8 +234,9 @@ def test_index_must_keep_its_meaning(tables):
 def test_detection_prefers_years_and_notices_a_panel(panel):
     counted = pd.concat([panel, panel[:1]]).rename_axis("id")
     assert KPCAImputer(group="region").fit(counted).time_ == "year"
-    with pytest.warns(UserWarning, match="pass group"):
-        KPCAImputer().fit(panel.set_index(["region", "year"]))
+    for frame in panel, panel.set_index(["region", "year"]):
+        with pytest.warns(UserWarning, match="(?i)pass group"):
+            KPCAImputer().fit(frame)
 
 
 def test_growth_far_beyond_what_was_seen(rng):

@@ -50,7 +50,22 @@ def test_calendars(frequency, period, rng):
 def test_working_days(rng):
     days = pd.bdate_range("2020", periods=100)
     truth = np.array([3.0, -1, 0, 1, -4])[days.day_of_week] + rng.normal(0, 0.1, 100)
-    assert fill_error(KPCAImputer(), days, truth, np.r_[40:55]) < 0.3
+    for season in "auto", 5:
+        assert fill_error(KPCAImputer(season=season), days, truth, np.r_[40:55]) < 0.3
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_a_year_beside_a_month(is_indexed, rng):
+    truth = rng.normal(0, 5, 12)[MONTHS.month - 1] + rng.normal(size=96).cumsum()
+    frame = pd.DataFrame({"Year": MONTHS.year, "Month": MONTHS.month, "v": truth})
+    frame.loc[40:45, "v"] = np.nan
+    expected = KPCAImputer().fit_transform(frame[["v"]].set_axis(MONTHS))[:, 0]
+    imputer = KPCAImputer()
+    filled = imputer.fit_transform(
+        frame.set_index(["Year", "Month"]) if is_indexed else frame
+    )
+    assert (imputer.time_, imputer.season_) == ("Year", 12)
+    assert_allclose(filled[:, -1], expected, atol=0.5)
 
 
 def test_a_season_grows_with_the_level(rng):

@@ -52,6 +52,11 @@ SPANS = [timedelta(hours=hours) for hours in (1, 4, 7)]
         ([d.strftime("%d.%m.%Y") for d in DAYS], "str"),
         (["08:15", "09:15", "10:15"], "str"),
         (SPANS, "timedelta64[ns]"),
+        (list(pd.interval_range(0, 3)), "category"),
+        (DAYS, "category"),
+        (["True", "False", "False"], "str"),
+        (["2021Q1", "2021Q2", "2021Q3"], "str"),
+        ([date(1600, 1, day) for day in (1, 2, 3)], object),
     ],
 )
 def test_pandas(cells, dtype, x):
@@ -138,6 +143,27 @@ def test_marks_of_gaps_among_labels(cells, n_left, x):
         pd.DataFrame({"v": np.array(cells)[LEVEL], "x": x})
     )
     assert np.sum(filled[:, 0] == cells[2]) == n_left
+
+
+def test_what_marks_a_gap_is_settled_in_fit(x):
+    imputer = KPCAImputer().fit(
+        pd.DataFrame({"v": np.array(["EU", "US", "NA"])[LEVEL], "x": x})
+    )
+    filled = imputer.transform(pd.DataFrame({"v": ["NA", "Other"], "x": [np.nan, 1]}))
+    assert filled[0].tolist() == ["NA", pytest.approx(2, abs=0.1)]
+
+
+def test_ids_with_a_gap_are_unchanged(x):
+    frame = pd.DataFrame(
+        {"id": pd.array([None, *range(10**17, 10**17 + N - 1)]), "x": x}
+    )
+    filled = KPCAImputer().set_output(transform="pandas").fit_transform(frame)
+    pd.testing.assert_frame_equal(filled, frame)
+
+
+def test_sizes_that_would_overflow_are_refused(x):
+    with pytest.raises(ValueError, match="column 1 has values of size 2e-160"):
+        KPCAImputer().fit(np.c_[x, x * 1e-160])
 
 
 def test_labels_are_drawn_as_often_as_they_occur(rng):

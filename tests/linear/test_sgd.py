@@ -89,10 +89,39 @@ def test_divergence_names_the_rate(rate, data):
         SGDLinearRegressor(**PAPER | {"learning_rate": rate}).fit(*data)
 
 
-def test_collinearity_warns(data):
-    X, y = data
-    with pytest.warns(ConvergenceWarning, match="collinear"):
-        SGDLinearRegressor().fit(np.c_[X[:, 2], X[:, 2] + 1e-5 * X[:, 0]], y)
+@pytest.mark.parametrize("n_rows", [8, 40])
+@pytest.mark.parametrize("fit_intercept", [False, True])
+def test_collinear_columns_converge(n_rows, fit_intercept, rng):
+    X = rng.normal(size=(n_rows, 1)) + 1e-5 * rng.normal(size=(n_rows, 12))
+    X, y = np.c_[X, X[:, 0]], rng.normal(size=n_rows)
+    model = SGDLinearRegressor(fit_intercept=fit_intercept).fit(X, y)
+    exact = LinearRegression(fit_intercept=fit_intercept, tol=1e-10).fit(X, y)
+    assert_allclose(model.predict(X), exact.predict(X), atol=1e-5)
+    assert model.n_iter_ < 200
+    with pytest.warns(ConvergenceWarning, match="max_iter=2"):
+        model.set_params(max_iter=2).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"fit_intercept": False},
+        {"alpha": 0.3},
+        {"alpha": 0.3, "standardize": False},
+    ],
+)
+@pytest.mark.parametrize("by", [0, 3])
+def test_partial_fit_on_sorted_batches_is_the_fit_on_all_rows(by, options, rng):
+    X, w = rng.normal([5, 0, 1], [1, 3, 0.1], (90, 3)), rng.uniform(0.5, 2, 90)
+    y = X @ [1, -2, 3] + X[:, 0] ** 2 + rng.normal(size=90)
+    first, *batches = np.split(np.c_[X, y][:, by].argsort(), [2, 3, 20, 50, 89])
+    model = SGDLinearRegressor(**options).fit(X[first], y[first], w[first])
+    for rows in batches:
+        model.partial_fit(X[rows], y[rows], w[rows])
+    whole = SGDLinearRegressor(**options).fit(X, y, w)
+    assert_allclose(model.predict(X), whole.predict(X), atol=1e-4)
+    assert model.loss_curve_[-1] == pytest.approx(whole.loss_curve_[-1])
 
 
 def test_warm_start_continues(data):

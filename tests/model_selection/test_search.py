@@ -117,6 +117,7 @@ def test_survives_a_failed_generation(data):
     search = PSOSearchCV(
         DecisionTreeRegressor(),
         {"max_depth": randint(-10, 4)},
+        surrogate=False,
         n_particles=1,
         random_state=3,
     )

@@ -20,7 +20,7 @@ def search(y, values=None, **options):
         scoring="neg_mean_squared_error",
         cv=2,
         random_state=0,
-        **{"n_particles": 8, "n_iter": 25, **options},
+        **{"surrogate": False, "n_particles": 8, "n_iter": 25, **options},
     ).fit(X, y)
 
 

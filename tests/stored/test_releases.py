@@ -86,7 +86,8 @@ def test_unfitted_estimators_fit_like_new_ones(release, case):
 def test_intervals_are_those_of_a_new_fit(release, case):
     old, (new, table) = opened(RELEASES[release]["models"][case], "used"), CASES[case]
     found, expected = (m.predict_interval(table.new) for m in (old, fitted(new, table)))
-    tolerance = 0.1 if "ratings" in case or "precomputed" in case else 1e-4
+    is_moved = "ratings" in case or "precomputed" in case or getattr(new, "ard", False)
+    tolerance = 0.1 if is_moved else 1e-4
     assert np.abs(found - expected).mean() < tolerance * np.ptp(expected, axis=1).mean()
 
 
@@ -118,7 +119,8 @@ def test_partial_fit_continues(release):
         old = opened(RELEASES[release]["models"][case], "used")
         for model in old, (new := fitted(clone(new), table)):
             model.partial_fit(table.new[:9], table.truth[:9])
-        assert_allclose(old.coef_, new.coef_, rtol=1e-4)
+        # A descent of 0.1.0 kept no products of its columns, so it takes them for 0.
+        assert_allclose(old.coef_, new.coef_, 1e-4, 0.15 * (case == "descent"))
 
 
 @every_release
