@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
-from inspect import getattr_static
+from inspect import getattr_static, signature
 from typing import TypeVar, cast
 
 from sklearn.base import BaseEstimator
 
 from .._stored import Stored
 from . import Table
-from .sklearn import _fit_context
+from .sklearn import _fit_context, validate_parameter_constraints
 
 _Method = TypeVar("_Method", bound=Callable[..., object])
 _browsing = ContextVar("browsing", default=False)
@@ -60,13 +60,27 @@ def _browse() -> Iterator[None]:
         _browsing.reset(token)
 
 
+@cache
+def _defaults(cls: type) -> dict[str, object]:
+    parameters = signature(cls.__init__).parameters  # type: ignore[misc]
+    names = BaseEstimator._get_param_names.__func__(cls)
+    return {name: parameters[name].default for name in names}
+
+
 class SmallSampleEstimator(Stored, BaseEstimator):
     """The base of our estimators."""
 
+    # scikit-learn's own versions of these two cost a quarter of a small fit.
     @classmethod
-    @cache
     def _get_param_names(cls) -> list[str]:
-        return super()._get_param_names()  # It costs a tenth of a small fit.
+        return list(_defaults(cls))
+
+    def _validate_params(self) -> None:
+        given = {name: getattr(self, name) for name in _defaults(type(self))}
+        changed = {k: v for k, v in given.items() if v is not _defaults(type(self))[k]}
+        validate_parameter_constraints(
+            self._parameter_constraints, changed, type(self).__name__
+        )
 
     def __dir__(self) -> list[str]:
         with _browse():  # scikit-learn reads every attribute, to see if it is there.
