@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 from sklearn.base import BaseEstimator
 
 from .._stored import Stored
-from . import Table
+from . import Estimator, Table
 from .sklearn import _fit_context, validate_parameter_constraints
 
 _Method = TypeVar("_Method", bound=Callable[..., object])
@@ -61,8 +61,8 @@ def _browse() -> Iterator[None]:
 
 
 @cache
-def _defaults(cls: type) -> dict[str, object]:
-    parameters = signature(cls.__init__).parameters  # type: ignore[misc]
+def _defaults(cls: Estimator) -> dict[str, object]:
+    parameters = signature(cls.__init__).parameters
     names = BaseEstimator._get_param_names.__func__(cls)
     return {name: parameters[name].default for name in names}
 
@@ -73,11 +73,12 @@ class SmallSampleEstimator(Stored, BaseEstimator):
     # scikit-learn's own versions of these two cost a quarter of a small fit.
     @classmethod
     def _get_param_names(cls) -> list[str]:
-        return list(_defaults(cls))
+        return list(_defaults(cls))  # type: ignore[arg-type]
 
     def _validate_params(self) -> None:
-        given = {name: getattr(self, name) for name in _defaults(type(self))}
-        changed = {k: v for k, v in given.items() if v is not _defaults(type(self))[k]}
+        defaults = _defaults(type(self))  # type: ignore[arg-type]
+        given = {name: getattr(self, name) for name in defaults}
+        changed = {k: v for k, v in given.items() if v is not defaults[k]}
         validate_parameter_constraints(
             self._parameter_constraints, changed, type(self).__name__
         )

@@ -117,10 +117,10 @@ class Filling:
         return _Prediction(*units.restore(found), units.logged)
 
     def _update(self, predictions: list[_Prediction]) -> None:
-        for cells, found in zip(
+        for part, found in zip(
             self.cells, _combine(self.plain + predictions), strict=True
         ):
-            cells.put(self.where, found)
+            part.put(self.where, found)
         constraints, cells = self.ensemble.constraints, self.cells
         self.cells = constraints.enforce(cells, self.mask)
         if constraints.pivots.any():  # A total's path helps, but makes no one surer.
