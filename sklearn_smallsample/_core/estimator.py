@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
-from inspect import getattr_static, signature
+from inspect import Parameter, getattr_static, signature
 from typing import TypeVar, cast
 
 from sklearn.base import BaseEstimator
@@ -62,9 +62,11 @@ def _browse() -> Iterator[None]:
 
 @cache
 def _defaults(cls: Estimator) -> dict[str, object]:
+    """Return each parameter's default, if that is known to be valid."""
     parameters = signature(cls.__init__).parameters
     names = BaseEstimator._get_param_names.__func__(cls)
-    return {name: parameters[name].default for name in names}
+    is_ours = cls.__init__.__module__.startswith(__name__.partition(".")[0] + ".")
+    return {k: parameters[k].default if is_ours else Parameter.empty for k in names}
 
 
 class SmallSampleEstimator(Stored, BaseEstimator):

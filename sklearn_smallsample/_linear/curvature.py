@@ -10,7 +10,29 @@ from .._core.moments import Scaling, pooled_moments
 from .._core.records import stored
 from .units import Coefficients, Units
 
+_SAMPLE = 20  # Rows enough to tell what a column was stored as.
 _WELL_CONDITIONED = 1e-8  # Above this ratio of eigenvalues, squaring loses too little.
+
+
+def principal_axes(A: Array) -> tuple[Array, Array]:
+    """Return the singular values of A that are not 0, and their axes."""
+    if len(A) > A.shape[1]:
+        values, vectors = np.linalg.eigh(A.T @ A)
+        if values[0] > _WELL_CONDITIONED * values[-1]:
+            return np.sqrt(values), vectors.T
+    _, sizes, axes = np.linalg.svd(A, full_matrices=False)
+    kept = sizes > max(A.shape) * EPS * sizes[0]
+    return sizes[kept], axes[kept]
+
+
+def rounding_of(X: Array, moments: Scaling) -> Array:
+    """Return how far rounding may have moved each column, as float32 or in centring."""
+    with np.errstate(over="ignore"):
+        sample = X[:_SAMPLE]
+        is_single = (sample.astype(np.float32) == sample).all(axis=0) & (
+            sample % 2**-4
+        ).any(axis=0)
+    return np.where(is_single, np.finfo(np.float32).eps, 16 * EPS) * np.hypot(*moments)
 
 
 class Curvature(NamedTuple):
@@ -21,16 +43,15 @@ class Curvature(NamedTuple):
     targets: Array
 
     @classmethod
-    def of(cls, A: Array, B: Array) -> "Curvature":
-        """Decompose rows that are scaled by the roots of their shares of the weight."""
-        if len(A) > A.shape[1]:
-            values, vectors = np.linalg.eigh(A.T @ A)
-            if values[0] > _WELL_CONDITIONED * values[-1]:
-                sizes = np.sqrt(values)
-                return cls(sizes, vectors.T, (B.T @ A @ vectors / sizes).T)
-        U, sizes, axes = np.linalg.svd(A, full_matrices=False)
-        kept = sizes > max(A.shape) * EPS * sizes[0]
-        return cls(sizes[kept], axes[kept], U.T[kept] @ B)
+    def of(cls, A: Array, B: Array, rounding: Array) -> "Curvature":
+        """Decompose rows that are scaled by the roots of their shares of the weight.
+
+        An axis is left out if it spreads no more than its columns' rounding errors.
+        """
+        sizes, axes = principal_axes(A)
+        kept = sizes > np.abs(axes) @ rounding
+        sizes, axes = sizes[kept], axes[kept]
+        return cls(sizes, axes, (A @ axes.T / sizes).T @ B)
 
     def whitening(self, alpha: float) -> tuple[Array, Array]:
         """Return a basis for theta in which the curvature is 1, and its penalties."""

@@ -17,7 +17,6 @@ class Schedule(NamedTuple):
     batch_size: int
     rate: float
     penalties: Array  # The ridge on each coordinate.
-    is_ridge: bool
     shuffle: bool
     corrected: bool  # Cancel the batches' noise, and carry momentum between epochs.
     tol: float
@@ -78,7 +77,7 @@ def _epoch(
         for row in range(size):
             i = order[start + row]
             residuals[row] = share * w[i] * (dot(theta, Z[i]) - y[i])
-        if plan.corrected or plan.is_ridge:
+        if plan.corrected or plan.penalties[0]:
             for j in range(len(theta)):
                 theta[j] -= rate * (drift[j] + plan.penalties[j] * theta[j])
         k = np.uint64(0)

@@ -6,11 +6,12 @@ import numpy as np
 from scipy.optimize import differential_evolution
 
 from .._core import Array
-from .curvature import Curvature
+from .curvature import principal_axes
 from .percent_loop import derivatives, newton_steps, solve_weighted
 from .percent_model import Output
 
-_FAR, _LEVERAGE = 0.5, 0.15  # The first is an error of a factor of three.
+_FAR = 0.5  # The error of a prediction that is off by a factor of three.
+_LEVERAGE = 0.15  # Below this, no row can bend a fit to itself.
 
 
 class Method(NamedTuple):
@@ -43,7 +44,7 @@ class Problem:
         self.Z, self.y, self.loss = Z, y, loss
         self.share = data.weights / data.weights.sum()
         self.target = np.log(y) if loss.log else y
-        values, vectors, _ = Curvature.of(Z * np.sqrt(self.share)[:, None], Z[:, :0])
+        values, vectors = principal_axes(Z * np.sqrt(self.share)[:, None])
         lengths = np.sqrt(values**2 + alpha * (1 - vectors[:, -1] ** 2))
         self.basis, self.inverse = vectors / lengths[:, None], vectors.T * lengths
         self.Q = self.basis @ Z.T

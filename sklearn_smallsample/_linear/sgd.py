@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from .._core import Array, Seed, Table
 from .._core.arguments import COUNT, NON_NEGATIVE, POSITIVE, generator
 from .._core.arrays import reciprocal
+from .._core.dataset import Dataset
 from .._core.estimator import fit_method
 from .._core.inputs import check_new_rows, check_training_data
 from .._core.moments import moments
@@ -19,7 +20,7 @@ from .._core.sklearn import StrOptions, callback_context, has_callbacks
 from .._core.tasks import FitData
 from .._core.threads import blas_threads
 from .base import LinearModel
-from .curvature import Curvature, Seen
+from .curvature import Curvature, Seen, rounding_of
 from .units import Units, raw, standard
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
     fit_intercept : bool, default=True
         Fit an intercept.
     standardize : bool, default=True
-        Descend on standardised features.
+        Descend on standardised features. Under "auto" it affects only the penalty.
     init_scale : float, default=0.01
         The standard deviation of the random start.
     warm_start : bool, default=False
@@ -148,7 +149,7 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
         """Learn from more rows. The scaling follows all the rows seen so far.
 
         A float rate runs one epoch of plain steps. "auto" steps to the minimum over
-        all those rows, in whatever order they came.
+        all those rows, in whatever order they came, and needs no batches or start.
         """
         with blas_threads():
             return self._fit(X, y, sample_weight, partial=True)
@@ -180,21 +181,21 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
             int(batch_size),
             float(rate),
             penalties,
-            bool(self.alpha),
             bool(self.shuffle),
             corrected=auto,
             tol=-1.0 if partial or self.tol is None else float(self.tol),
         )
 
-    def _curvature(
-        self, Z: Array, Y: Array, share: Array, units: Units, earlier: Array | None
-    ) -> Curvature:
-        roots = np.sqrt(share)[:, None]
-        A, B = Z[:, :-1] * roots, Y.T * roots
+    def _curvature(self, data: Dataset, seen: Seen, earlier: Array | None) -> Curvature:
+        """Return that of these rows, and of a summary of earlier ones."""
+        (x, y), p = self._units(seen), data.X.shape[1]
+        roots = np.sqrt(data.weights / seen.weight)[:, None]
+        A, B = x.apply(data.X) * roots, y.apply(data.Y) * roots
         if earlier is not None:
-            A = np.vstack([A, earlier[:, : A.shape[1]] * reciprocal(units.x.scale)])
-            B = np.vstack([B, earlier[:, A.shape[1] :] * reciprocal(units.y.scale)])
-        return Curvature.of(A, B)
+            A = np.vstack([A, earlier[:, :p] * reciprocal(x.scale)])
+            B = np.vstack([B, earlier[:, p:] * reciprocal(y.scale)])
+        rounding = rounding_of(data.X, seen.moments.of_columns(slice(p)))
+        return Curvature.of(A, B, rounding * reciprocal(x.scale))
 
     def _fit(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None, partial: bool
@@ -229,7 +230,7 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
                 if continues and previous
                 else None
             )
-            curvature = self._curvature(Z, targets, w / seen.n_rows, units, earlier)
+            curvature = self._curvature(data, seen, earlier)
             seen = seen._replace(summary=curvature.summary(units), is_centred=centre)
         if auto and not partial:
             basis, penalties = curvature.whitening(self.alpha)

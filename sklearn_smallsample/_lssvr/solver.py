@@ -20,10 +20,20 @@ from .settings import BUILT_IN, LSSVRSettings
 _LEARNING_ROWS = 2000  # More would cost seconds a step, and hardly move C and gamma.
 _OUTLIER = 2.5  # Suykens et al. (2002) lower a weight from this many robust SDs.
 _ROBUST_ROUNDS = 30
-# Of gamma times the total variance, and of the ratio of signal to noise. A gamma for
-# each column needs firmer ones. They were set on the design and the broad tables.
-_PRIORS = Prior(0.1, 2.5), Prior(30.0, 4.0)
-_ARD_PRIORS = Prior(0.04, 0.8, 1.2), Prior(10.0, 2.0)
+
+
+class _Priors(NamedTuple):
+    """Of gamma times the total variance, and of the ratio of signal to noise."""
+
+    width: Prior
+    amplitude: Prior
+
+
+# Set on the design and the broad tables. Most tables are smooth, and a gamma for each
+# column needs firm priors; a wiggle in one column needs the weak ones.
+_WEAK = _Priors(Prior(0.1, 2.5, 1.5), Prior(30.0, 4.0))
+_FIRM = _Priors(Prior(0.04, 0.8, 1.2), Prior(10.0, 2.0))
+_CLEARLY = 3.0  # The gain in log evidence for which the weak ones are taken.
 
 
 class Solution(NamedTuple):
@@ -35,15 +45,19 @@ class Solution(NamedTuple):
     outlier_share: float = 0.0
 
 
-def _with_priors(data: Dataset, kernel: Kernel, settings: LSSVRSettings) -> Scaled:
+def _with_priors(
+    data: Dataset, kernel: Kernel, settings: LSSVRSettings, priors: _Priors
+) -> Scaled:
     """Return the kernel to learn. Its amplitude stands for C times the mean weight."""
     weights, C = data.weights, settings.C
-    width, amplitude = _ARD_PRIORS if settings.ard else _PRIORS
+    width, amplitude = priors
     if isinstance(kernel, ProfileKernel) and (settings.learns_gamma or settings.ard):
         gamma = float(np.mean(kernel.gamma))
         if settings.learns_gamma:
             gamma = width.median / (data.X.var(axis=0).sum() or 1.0)
-        prior = Prior(gamma, width.spread * settings.learns_gamma, width.scatter)
+        prior = Prior(
+            gamma, width.spread * settings.learns_gamma, width.scatter * settings.ard
+        )
         kernel = replace(kernel, gamma=gamma, prior=prior)
     if C is not None:
         return Scaled(kernel, C * weights.mean())
@@ -66,9 +80,24 @@ def _solve(
     data: Dataset, kernel: Kernel, settings: LSSVRSettings, weights: Array
 ) -> Solution:
     """Solve under these weights, which may be lower than the dataset's."""
+    weak = _solve_under(data, kernel, settings, weights, _WEAK)
+    if not settings.ard:
+        return weak
+    firm = _solve_under(data, kernel, settings, weights, _FIRM)
+    evidence = [each.process.posterior.log_evidence().mean() for each in (weak, firm)]
+    return weak if evidence[0] > evidence[1] + _CLEARLY else firm
+
+
+def _solve_under(
+    data: Dataset,
+    kernel: Kernel,
+    settings: LSSVRSettings,
+    weights: Array,
+    priors: _Priors,
+) -> Solution:
     C, converged, odds, unit = settings.C or 0.0, True, 0.0, 1.0
     if settings.learns:
-        start, unit = _with_priors(data, kernel, settings), data.weights.mean()
+        start, unit = _with_priors(data, kernel, settings, priors), data.weights.mean()
         found, converged, odds = learn_in_blocks(
             start, data, unit / weights, _LEARNING_ROWS
         )

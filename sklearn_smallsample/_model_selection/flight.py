@@ -13,7 +13,7 @@ from .._optimize.swarm import Motion, Swarm
 from .space import Candidate, Setting, Space
 
 
-class Plan(NamedTuple):
+class FlightSettings(NamedTuple):
     """How to search."""
 
     motion: Motion
@@ -34,15 +34,25 @@ class History(NamedTuple):
 class Flight:
     """Ask for a generation's new candidates, score them, and tell the scores."""
 
-    def __init__(self, space: Space, rng: np.random.Generator, plan: Plan):
-        self.space, self.budget, self.history = space, plan.budget, History([], [], [])
-        size = max(plan.motion.n_particles, len(plan.initial))
-        own = space.n_dimensions, rng, plan.motion._replace(n_particles=size)
-        self.swarm = (
-            GuidedSwarm(*own, space.features) if plan.is_guided else Swarm(*own)
+    def __init__(
+        self, space: Space, rng: np.random.Generator, settings: FlightSettings
+    ):
+        self.space, self.budget, self.history = (
+            space,
+            settings.budget,
+            History([], [], []),
         )
-        starts = [space.locate(candidate, plan.defaults) for candidate in plan.initial]
-        self.swarm.start_at(np.reshape([point for point, _ in starts], (-1, own[0])))
+        size = max(settings.motion.n_particles, len(settings.initial))
+        own = space.n_dimensions, rng, settings.motion._replace(n_particles=size)
+        self.swarm = (
+            GuidedSwarm(*own, space.features) if settings.is_guided else Swarm(*own)
+        )
+        starts = [
+            space.locate(candidate, settings.defaults) for candidate in settings.initial
+        ]
+        self.swarm.start_at(
+            np.reshape([point for point, _ in starts], (-1, space.n_dimensions))
+        )
         self._asked: list[Setting] = [setting for _, setting in starts]
         self._new: dict[Hashable, Candidate] = {}
         self._scores: dict[Hashable, float] = {}

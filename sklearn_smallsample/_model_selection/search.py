@@ -40,7 +40,7 @@ from .._predictive import reach
 from .blocks import replicate_blocks
 from .evaluation import Evaluator, propagating
 from .fast_path import suits_fast_path
-from .flight import Flight, Plan
+from .flight import Flight, FlightSettings
 from .groups import Groups
 from .scoring import Scoring
 from .space import Candidate, Grid, Space
@@ -79,12 +79,13 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
     param_distributions : dict or list of dicts
         Parameter names with SciPy distributions or lists.
     surrogate : bool or "auto", default="auto"
-        Score 8 particles at first, and then only the 3 most promising moves of each
-        generation. "auto" does so unless only an ``LSSVR``'s parameters are searched.
+        Score 8 particles at first, and then only the 3 most promising moves or jumps of
+        a generation. "auto" does so unless only an ``LSSVR``'s parameters are searched.
     initial : list of dicts, default=None
         Candidates to try first. What one leaves out stays as the estimator has it.
     max_candidates : int, default=None
-        The most candidates to score. None is 60 with the surrogate, and else no limit.
+        The most candidates to score. None is no limit; with the surrogate it is 60
+        beyond the initial ones.
     n_particles : int, default=20
         The size of the swarm.
     n_iter : int, default=100
@@ -241,7 +242,7 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
         task.call_on_fit_task_begin(estimator=self, **report)
         with Parallel(self.n_jobs, pre_dispatch=self.pre_dispatch) as parallel:
             space = Space(self.param_distributions, rng := generator(self.random_state))
-            flight = Flight(space, rng, self._plan(space))
+            flight = Flight(space, rng, self._settings(space))
             self._fly(flight, Evaluator(self, trial, space.names, parallel), task)
             self._summarise(flight)
         if self.refit:
@@ -334,7 +335,7 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
         scores = [s[self._followed(s)] if isinstance(s, dict) else s for s in scores]
         return np.reshape(scores, (-1, self.n_splits_)).mean(axis=1)
 
-    def _plan(self, space: Space) -> Plan:
+    def _settings(self, space: Space) -> FlightSettings:
         is_guided = bool(self.surrogate)
         if self.surrogate == "auto":
             is_guided = not suits_fast_path(self.estimator, space.names)
@@ -344,7 +345,9 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
         usual = _GUIDED_BUDGET + len(initial) if is_guided else None
         motion = Motion(self.n_particles, self.inertia, self.c1, self.c2, self.tol)
         defaults = self.estimator.get_params()
-        return Plan(motion, is_guided, self.max_candidates or usual, initial, defaults)
+        return FlightSettings(
+            motion, is_guided, self.max_candidates or usual, initial, defaults
+        )
 
     def _fly(self, flight: Flight, evaluate: Evaluator, task: CallbackContext) -> None:
         single_rows = min(len(split.test) for split in evaluate.trial.splits) == 1

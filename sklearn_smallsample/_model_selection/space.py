@@ -51,8 +51,8 @@ class _Choices(NamedTuple):
 
     def encode(self, value: Table) -> tuple[float, Hashable | None]:
         for k, own in enumerate(self.values):
-            are_numbers = _is_number(own) and _is_number(value)
-            if own == value if are_numbers else repr(own) == repr(value):
+            is_plain = isinstance(own, Real | str | tuple) and type(own) is type(value)
+            if own is value or (is_plain and repr(own) == repr(value)):
                 return (k + 0.5) / len(self.values), k
         return 0.5, None
 
@@ -91,9 +91,9 @@ class _Quantiles(NamedTuple):
         return self.distribution.cdf(values) - own / 2
 
     def encode(self, value: Table) -> tuple[float, Hashable | None]:
-        return (
-            (float(self._middles(value)), value) if _is_number(value) else (0.5, None)
-        )
+        if _is_number(value) and value == value:
+            return float(self._middles(value)), value
+        return 0.5, None
 
     def features(self, quantiles: Array) -> Array:
         if self._is_discrete:
@@ -179,7 +179,7 @@ class Space:
             for name, axis in grid.items():
                 point[self.names.index(name)], key = axis.encode(values.get(name))
                 keys.append(key)
-            n_misfits = keys.count(None) + len(set(candidate) - set(grid))
+            n_misfits = keys.count(None) + len(set(candidate) ^ set(grid))
             key = repr(sorted(candidate.items())) if n_misfits else (pick, *keys)
             found.append((n_misfits, point, Setting(key, dict(candidate))))
         return min(found, key=lambda each: each[0])[1:]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from .._core import Array
 from .._core.arrays import row_keys
@@ -25,14 +26,9 @@ def _closeness(scores: Array) -> Array:
     """Return minus the log of each score's distance from a little above the best.
 
     Scores fall off without limit, and a process on them would describe only the worst.
-    A failure counts as the worst score.
     """
-    is_finite = np.isfinite(scores)
-    gaps = scores[is_finite].max() - np.where(
-        is_finite, scores, scores[is_finite].min()
-    )
-    if not gaps.any():
-        return is_finite * 1.0
+    if not (gaps := scores.max() - scores).any():
+        return gaps
     return -np.log1p(gaps / np.median(gaps[gaps > 0]))
 
 
@@ -86,7 +82,8 @@ class GuidedSwarm(Swarm):
         return np.vstack([near, mixed, rng.random(shape)]).clip(0, 1)
 
     def _process(self) -> Process:
-        kept = np.argsort(-self.scores, kind="stable")[:_REMEMBERED]
+        kept = np.flatnonzero(np.isfinite(self.scores))
+        kept = kept[np.argsort(-self.scores[kept], kind="stable")[:_REMEMBERED]]
         X, Y = self.X[kept], _closeness(self.scores[kept])[:, None]
         self.kernel = learn(self.kernel, X, np.ones(len(X)), Y, tol=0.1).kernel
         return Process.fit(self.kernel, X, Y, np.ones(len(X)))
@@ -106,6 +103,10 @@ class GuidedSwarm(Swarm):
         if not len(new := np.flatnonzero(~np.isin(row_keys(X), row_keys(self.X)))):
             return
         new = new[np.unique(row_keys(X[new]), return_index=True)[1]]
+        if (has_failed := ~np.isfinite(self.scores)).any():
+            # The process knows nothing of failures, so keep away from them.
+            is_safe = ~has_failed[KDTree(self.X).query(X[new])[1]]
+            new = new[is_safe] if is_safe.any() else new
         process = self._process()
         best = float(process.mean(process.X).max())
         asked: list[int] = []

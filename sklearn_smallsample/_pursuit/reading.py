@@ -9,7 +9,7 @@ from .._core.cells import refuse_cells
 from .._core.records import stored
 from .._table.columns import Column
 from .._table.expansion import Expansion
-from .._table.kinds import Ignored, Labels
+from .._table.kinds import UNSEEN, Ignored, Labels
 from .._table.schema import Schema
 
 
@@ -44,7 +44,11 @@ class Reader(NamedTuple):
         is_gap = np.isnan(table)
         for j, kind in enumerate(self.schema.kinds):
             if isinstance(kind, Labels) and kind.is_ordered:
-                is_gap[:, j] |= table[:, j] < 0
+                if (is_new := table[:, j] == UNSEEN).any():
+                    cell = columns[j].by_row(np.arange(len(columns[j].cells)))[is_new][
+                        0
+                    ]
+                    columns[j].refuse(cell, "has no place in the order of the labels.")
             elif isinstance(kind, Ignored | Labels):
                 is_gap[:, j] = False
         advice = (

@@ -124,6 +124,20 @@ def test_partial_fit_on_sorted_batches_is_the_fit_on_all_rows(by, options, rng):
     assert model.loss_curve_[-1] == pytest.approx(whole.loss_curve_[-1])
 
 
+@pytest.mark.parametrize("dtype", [np.float32, float])
+def test_rounding_is_no_direction(dtype, rng):
+    x = rng.normal(size=60)
+    X, y = np.c_[x, x + 273.15, 1.8 * x + 32].astype(dtype), x + rng.normal(size=60)
+    streamed = SGDLinearRegressor()
+    for rows in np.split(np.arange(60), 20):
+        streamed.partial_fit(X[rows], y[rows])
+    wide = SGDLinearRegressor().fit(
+        300 + rng.normal(size=(20, 50)).astype(dtype), y[:20]
+    )
+    for model in SGDLinearRegressor().fit(X, y), streamed, wide:
+        assert np.abs(model.coef_).max() < 1
+
+
 def test_warm_start_continues(data):
     options = PAPER | {"shuffle": False, "random_state": 0}
     twice = SGDLinearRegressor(warm_start=True, **options).fit(*data).fit(*data)

@@ -176,3 +176,10 @@ def test_kernel_that_overflows_is_refused(given, data):
         model.set_params(gamma=1.0).fit(1e6 * X, y)
     with pytest.raises(ValueError, match="overflows"):
         LSSVR(kernel="poly", degree=9, **given).fit(X, y).predict([[1e40, 0, 0]])
+
+
+def test_ard_finds_a_wiggle_in_one_column(rng):
+    X = rng.normal(size=(240, 6))
+    y = np.sin(3 * X[:, 0])
+    model = LSSVR(ard=True).fit(X[:40], y[:40] + rng.normal(0, 0.1, 40))
+    assert model.score(X[40:], y[40:]) > 0.8

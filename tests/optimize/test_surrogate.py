@@ -65,6 +65,18 @@ def test_fifty_guided_candidates_beat_a_hundred_plain_ones():
     assert guided > max(plain, -0.02)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_best_may_lie_beside_failures(seed):
+    found = search({"a": uniform(-0.1, 10)}, initial=[{"a": -0.09}], random_state=seed)
+    assert found.best_params_["a"] == pytest.approx(0.3, abs=0.02)
+
+
+@pytest.mark.parametrize("initial", [{"k": 7.0, "b": 1}, {"k": 7}, {"k": np.nan}])
+def test_an_initial_candidate_hides_no_other(initial):
+    found = search({"k": [7, 8], "b": [1]}, initial=[initial])
+    assert len(tried(found)) == 3
+
+
 def test_default_budget_and_seed():
     found = search(patience=None)
     assert len({repr(each) for each in tried(found)}) == len(tried(found)) == 60

@@ -62,6 +62,16 @@ def test_dates_bring_their_cycles(rng):
     assert_allclose(model.predict(X[48:]), y[48:], atol=0.1)
 
 
+def test_an_ordered_label_needs_its_place(table):
+    X, y = table
+    model = ProjectionPursuitRegressor().fit(
+        X.astype({"batch": pd.CategoricalDtype(list("CAB"), True)}), y
+    )
+    assert model.direction_names_ == ["dose", "batch"]
+    with pytest.raises(ValueError, match="'Z' has no place in the order"):
+        model.predict(X.assign(batch="Z"))
+
+
 def test_a_gap_among_numbers_is_refused(table):
     X, y = table
     with pytest.raises(ValueError, match=r"'dose'.*KPCAImputer"):
