@@ -24,6 +24,7 @@ from .variances import Filtered, Stack
 _SWEEPS = 5
 _ROWS_PER_SLOPE = 3  # Beyond the first two, those from which the widening is full.
 _WIDER = 4.0  # More would let idle inputs add noise, which weakens relations as well.
+_PRIOR_CELLS = 4  # What the learned scale is worth, beside a chain's own cells.
 _BATCH_CELLS = 2**22
 _WIDEST = 1.0  # The SD of a log variance, whose posterior is not normal farther out.
 
@@ -139,11 +140,15 @@ class _Chains:
         filtered = Filtered(
             Stack(table, terms, input_variance, seen, self.space), variances
         )
-        mean, root = filtered.solve().coefficients
-        slopes = mean[:, :, None] + root @ self.rng.normal(size=(*mean.shape, 1))
+        mean, root = (solution := filtered.solve()).coefficients
+        # The variances' common scale follows this chain's own table.
+        squares = filtered.fit(solution).squares + _PRIOR_CELLS
+        scale = squares / self.rng.chisquare(seen[0].sum() + _PRIOR_CELLS, count)
+        errors = root @ self.rng.normal(size=(*mean.shape, 1))
+        slopes = mean[:, :, None] + np.sqrt(scale)[:, None, None] * errors
         signal = (table[:, :, :-1] @ slopes)[:, :, 0]
-        signal += _simulate(self.space, variances, normals)
-        noise = filtered.stack.noise(variances)
+        signal += _simulate(self.space, variances * scale[:, None], normals)
+        noise = filtered.stack.noise(variances) * scale[:, None]
         rest = (
             tables[:, :, j] - signal - np.sqrt(noise) * self.rng.normal(size=(count, n))
         )
