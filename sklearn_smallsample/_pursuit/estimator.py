@@ -109,7 +109,7 @@ class ProjectionPursuitRegressor(
         Each curve's slope below its first knot and above its last.
     term_coef_ : ndarray of shape (n_terms,) or (n_outputs, n_terms)
         The terms' coefficients, in the units of y.
-    feature_importances_ : ndarray of shape (n_features_in_,)
+    feature_importances_ : ndarray of shape (n_columns,)
         Each column's share of the terms: its absolute loadings, weighted by the size
         of the terms' coefficients in standard units of y.
     intercept_ : float or ndarray of shape (n_outputs,)
