@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import next_fast_len, rfft
-from scipy.ndimage import median_filter
 
 from .._core import Array
 from .._core.arrays import evenly, reciprocal
@@ -83,8 +83,12 @@ def _evidence(
     orders = np.arange(1, _HARMONICS + 1)[:, None]
     frequencies = np.minimum(orders / periods, 0.5)
     odds = []
-    for series in changes:
-        background = median_filter(np.abs(rfft(series)) ** 2, window, mode="mirror")
+    # SciPy 1.15's median filter corrupts memory on a series as short as its window.
+    spectra = np.pad(
+        np.abs(rfft(changes)) ** 2, [(0, 0), (window // 2,) * 2], "reflect"
+    )
+    for series, spectrum in zip(changes, spectra, strict=True):
+        background = np.sort(sliding_window_view(spectrum, window))[:, window // 2]
         background += 1e-9 * (series @ series) + 1e-300
         power = np.abs(rfft(series, size)[(frequencies * size).astype(int)]) ** 2
         ratio = np.log(2) * power / background[(frequencies * n).astype(int)]
