@@ -244,7 +244,7 @@ def test_intervals_cover(estimator, rng):
     assert 0.83 < np.mean((lower <= y[150:]) & (y[150:] <= upper)) < 0.96
 
 
-@among(REGRESSORS, small.SmallSampleRegressor)
+@among(REGRESSORS, small.SmallSampleRegressor, small.ProjectionPursuitRegressor)
 def test_dates_are_not_read_as_numbers(estimator, frames, data):
     days = np.datetime64("2020-01-01", "ms") + np.arange(40).astype("timedelta64[D]")
     with pytest.raises(ValueError, match="'day' holds dates"):
