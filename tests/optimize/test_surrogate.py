@@ -80,6 +80,7 @@ def test_an_initial_candidate_hides_no_other(initial):
 def test_default_budget_and_seed():
     found = search(patience=None)
     assert len({repr(each) for each in tried(found)}) == len(tried(found)) == 60
+    assert found.n_iter_ < 25
     assert (
         tried(search(patience=None, verbose=2, n_jobs=2, max_candidates=20))
         == tried(found)[:20]
