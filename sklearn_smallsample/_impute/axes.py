@@ -12,6 +12,7 @@ from .._core.cells import refuse_cells
 from .._core.moments import observed_moments
 from .._core.records import stored
 from .._table.columns import Column, as_labels
+from .._table.expansion import YEAR
 from .._table.frames import find_column, with_index
 from .._table.kinds import UNSEEN, Clock, Dates, Ignored, Kind, Labels, Numbers
 from .._table.kinds.base import filled_cells, tidied
@@ -160,7 +161,7 @@ class Axes(NamedTuple):
     def days(self) -> float:
         """The length of a step, or 0 if the times are no dates."""
         if isinstance(self.clock, Numbers):
-            return self.step * 365.2425 if self.part else 0.0
+            return self.step * YEAR if self.part else 0.0
         return self.step
 
     def of_kind(self, *kinds: type) -> Array:

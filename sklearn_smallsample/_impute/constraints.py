@@ -14,7 +14,7 @@ _RIDGE = 1e-13  # Identities may repeat each other, on the gaps of one row.
 _LEAST_SHARE = (
     1e-9  # Of the greatest variance in its row, or a cell could not give way.
 )
-_VAGUE = 1e4
+_VAGUE = 1e4  # Times its variance, at which a total's estimate no longer counts.
 _BATCH_CELLS = 2**20
 
 
@@ -30,6 +30,11 @@ class Identities(NamedTuple):
     def none(cls, n_columns: int) -> "Identities":
         """Return no identities."""
         return cls(np.empty((0, n_columns)), np.empty(0), np.empty(0))
+
+    @property
+    def is_tied(self) -> Array:
+        """A mask of the columns that are in some identity."""
+        return np.count_nonzero(self.coefficients, axis=0) > 0
 
     def pivots(self, scale: Array) -> Array:
         """Return a mask of the columns that follow from the others, such as totals."""
@@ -103,7 +108,7 @@ class Constraints(NamedTuple):
     def enforce(self, cells: Estimate, gaps: Array) -> Estimate:
         """Move the gaps as little as their variances allow, to keep the constraints."""
         mean = np.where(gaps, cells.mean.clip(*self.bounds), cells.mean)
-        own = self.identities.coefficients.any(axis=0)
+        own = self.identities.is_tied
         if not len(rows := np.flatnonzero(gaps[:, own].any(axis=1))):
             return Estimate(mean, cells.variance)
         variance = cells.variance.copy()
@@ -137,7 +142,7 @@ class Constraints(NamedTuple):
     @property
     def _free(self) -> "Constraints":
         """Those of the columns in no identity. ``enforce`` sees to the others."""
-        is_tied = self.identities.coefficients.any(axis=0)
+        is_tied = self.identities.is_tied
         return self._replace(bounds=np.where(is_tied, self.given, self.bounds))
 
     def clip(self, values: Array) -> Array:
@@ -156,7 +161,7 @@ class Constraints(NamedTuple):
     def limits(self, X: Array, fills: Array) -> Array:
         """Return the least and the greatest value that each gap could have."""
         is_beyond = np.array([fills < self.bounds[0], fills > self.bounds[1]])
-        is_beyond &= self.identities.coefficients.any(axis=0)
+        is_beyond &= self.identities.is_tied
         limits = np.where(is_beyond, self.given[:, None], self.bounds[:, None])
         limits = np.where(np.isnan(X), limits, X)
         for row, constant, tolerance in zip(*self.identities, strict=True):

@@ -11,6 +11,7 @@ from .._core import Array, Table
 from .._core.arrays import evenly
 from .._core.records import stored
 from .._table.columns import EXACT_INTEGERS, Column, as_label, is_number
+from .._table.expansion import YEAR
 from .._table.frames import cells_of
 from .._table.kinds import Clock, Dates, Kind, Labels
 from .._table.kinds.dates import Zone
@@ -18,7 +19,7 @@ from .._table.kinds.dates import Zone
 _EPOCH, _DAY = datetime(1970, 1, 1), 86400
 _UNITS = _DAY, 3600, 60, 1, 1e-3  # In seconds. Fills are no finer than the cells.
 _UNBOUNDED = 1e5  # Days. Time stamps in nanoseconds reach a little farther.
-_DAYS, _MONTH = (-719_000, 2_900_000), 365.2425 / 12  # Python's dates end near these.
+_DAYS, _MONTH = (-719_000, 2_900_000), YEAR / 12  # Python's dates end near these.
 _CHECKED = 100  # So many dates on the first of a month are no chance.
 _DATE_TEXTS = [
     day + clock

@@ -129,7 +129,7 @@ def allowed_inputs(variables: Array, constraints: Constraints) -> Array:
 
     Totals and parts do not see each other, or they would learn only the identity.
     """
-    is_tied = constraints.identities.coefficients.any(axis=0)
+    is_tied = constraints.identities.is_tied
     is_total = np.outer(is_tied & ~constraints.pivots, constraints.pivots)
     is_part = np.outer(constraints.pivots, is_tied)
     return (variables[:, None] != variables) & ~is_total & ~is_part

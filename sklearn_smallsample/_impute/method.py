@@ -139,11 +139,7 @@ class Recipe(NamedTuple):
             & (X == 0).any(axis=0)
             & (X == 1).any(axis=0)
         )
-        is_dummy &= ~(
-            identities.coefficients.any(axis=0)
-            | (self.bounds[0] > 0)
-            | (self.bounds[1] < 1)
-        )
+        is_dummy &= ~(identities.is_tied | (self.bounds[0] > 0) | (self.bounds[1] < 1))
         table = self._table(X, index, identities, self.is_label | is_dummy)
         if has_time:
             periods = find_periods(table.X, index, self.season, self.days * grid.step)

@@ -9,9 +9,10 @@ from scipy.fft import next_fast_len, rfft
 from .._core import Array
 from .._core.arrays import evenly, reciprocal
 from .._core.records import stored
+from .._table.expansion import YEAR
 
 Season = str | float | None
-_CYCLES = 1.0, 7.0, 365.2425  # In days.
+_CYCLES = 1.0, 7.0, YEAR  # In days.
 _SNAP = 0.2  # Of a step. Months and rounded fractions of years are uneven by less.
 _LONGEST = 366  # The longest period that is sought in the values.
 _SPARSEST = 10  # Steps for each time, past which a spectrum says little.

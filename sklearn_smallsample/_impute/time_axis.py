@@ -10,6 +10,7 @@ import numpy as np
 from .._core import Array
 from .._core.records import stored
 from .._table.columns import Column
+from .._table.expansion import YEAR
 from .._table.kinds import Dates, Kind, Numbers
 from .time_index import entry_keys
 
@@ -48,7 +49,7 @@ class Months:
 
     def read(self, column: Column) -> Array:
         years, months = np.divmod(Numbers().read(column), 100)
-        return ((years - 1970) * 12 + months - 1) * 365.2425 / 12
+        return ((years - 1970) * 12 + months - 1) * YEAR / 12
 
 
 def repeats(times: Array, groups: Array) -> bool:
