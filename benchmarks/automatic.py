@@ -1,7 +1,8 @@
 """SmallSampleRegressor against eight peers; compare_models by simulation."""
 
 import numpy as np
-from scipy.stats import gmean
+from joblib import Parallel, delayed
+from scipy.stats import gmean, zscore
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.datasets import make_friedman1
 from sklearn.linear_model import Ridge
@@ -16,49 +17,65 @@ from .measure import peak_bytes, rmse, run, seconds, show
 from .peers import peer_rmse, peers
 
 # Training rows: the list of tables, and the number of seeded splits.
-SIZES = {20: ("", 10), 50: ("", 10), 500: ("_large", 3), 2000: ("_large", 1)}
+SIZES = {20: ("", 10), 500: ("_large", 3), 2000: ("_large", 1)}
 
 
 def _errors(X, y, **options):
     theirs = {name: peer_rmse(name, X, y, **options) for name in peers(1)}
-    errors = {"ours": rmse(SmallSampleRegressor(), X, y, **options), **theirs}
-    return {name: error / min(theirs.values()) for name, error in errors.items()}
+    errors = {
+        "ours": rmse(SmallSampleRegressor(), X, y, **options),
+        "y standardised": rmse(SmallSampleRegressor(), X, zscore(y), **options)
+        * y.std(),
+    }
+    return {k: error / min(theirs.values()) for k, error in (errors | theirs).items()}
 
 
-def accuracy(options):
-    """RMSE over the best of the eight peers on each table"""
-    tables = regression_tables("regression" + options.suffix)
-    show({table: _errors(X, y) for table, (X, y) in tables.items()})
+def _report(tables, **options):
+    found = Parallel(2)(delayed(_errors)(*each, **options) for each in tables.values())
+    show(dict(zip(tables, found, strict=True)), gmean, np.median, max)
 
 
 def broad(options):
-    """the same on the 55 broad tables"""
-    tables = regression_tables("regression_broad")
-    show({k: _errors(X, y, n_seeds=5) for k, (X, y) in tables.items()}, gmean, max)
+    """RMSE over the best of the eight peers, on each of the 55 broad tables"""
+    _report(regression_tables("regression_broad"), n_seeds=5)
+
+
+def accuracy(options):
+    """the same on the main tables, or on the design tables"""
+    if options.design:
+        _report(regression_tables("regression_design"), n_seeds=5, max_test=1000)
+    else:
+        _report(regression_tables("regression"))
 
 
 def sizes(options):
     """RMSE over the best of eight, by the number of training rows"""
     for n, (suffix, n_seeds) in SIZES.items():
         print(f"\n{n} training rows")
-        show(
-            {
-                table: _errors(X, y, n_train=n, n_seeds=n_seeds, max_test=2000)
-                for table, (X, y) in regression_tables("regression" + suffix).items()
-                if len(y) >= n + 10
-            }
-        )
+        tables = regression_tables("regression" + suffix).items()
+        enough = {name: (X, y) for name, (X, y) in tables if len(y) >= n + 10}
+        _report(enough, n_train=n, n_seeds=n_seeds, max_test=2000)
 
 
 def speed(options):
-    """fit time and peak memory on 10 columns, and CatBoost's time over ours"""
-    rows, model = {}, SmallSampleRegressor()
-    for n in (20, 50, 100, 500, 2000):
+    """seconds and peak memory on 10 columns, and CatBoost's time over ours"""
+    rows, model, peer = {}, SmallSampleRegressor(), peers(10)["CatBoost"]
+    new = make_friedman1(100_000, random_state=1)[0]
+
+    def first_interval(X, y):
+        model.fit(X, y).predict_interval(new[:1])
+
+    for n in (20, 100, 500, 2000):
         X, y = make_friedman1(n, noise=1, random_state=0)
+        theirs = seconds(peer.fit, X, y)
         rows[n] = {
-            "seconds": (ours := seconds(model.fit, X, y)),
+            "fit": (ours := seconds(model.fit, X, y)),
+            "ratio": theirs / ours,
+            "with interval": theirs / seconds(first_interval, X, y),
             "MB": peak_bytes(model.fit, X, y) / 1e6,
-            "ratio": seconds(peers(10)["CatBoost"].fit, X, y) / ours,
+            "1 row": (one := seconds(model.predict, new[:1])),
+            "its ratio": seconds(peer.predict, new[:1]) / one,
+            "100,000 rows": seconds(model.predict, new),
         }
     show(rows, None)
 
@@ -108,8 +125,8 @@ def false_alarms(options):
 
 if __name__ == "__main__":
     run(
-        accuracy=accuracy,
         broad=broad,
+        accuracy=accuracy,
         sizes=sizes,
         speed=speed,
         false_alarms=false_alarms,

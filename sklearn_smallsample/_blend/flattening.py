@@ -59,8 +59,8 @@ class Flattening(NamedTuple):
 
     def apply(self, X: Array) -> Array:
         """Return X with the values beyond the ends drawn in."""
-        inside = X.clip(self.low, self.high)
-        if not (beyond := X - inside).any():
+        inside = np.minimum(np.maximum(X, self.low), self.high)
+        if not np.count_nonzero(beyond := X - inside):
             return X
         return inside + np.copysign(
             self.span * np.log1p(abs(beyond) / self.span), beyond

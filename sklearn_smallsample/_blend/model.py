@@ -34,6 +34,7 @@ class BlendModel(PredictiveModel):
     effects: BlockEffects | None
     position: Array
     caution = 0.5  # A line is among its members, and shows in their spread.
+    few_rows = 60
 
     def predict(self, X: Array) -> Prediction:
         return self.blend.predict(X)

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core import Array, Seed, Table
 from .._core.arguments import check_size, generator
-from .._core.arrays import as_columns, like_target
+from .._core.arrays import as_columns, in_batches, like_target
 from .._core.cells import refuse_cells
 from .._core.dataset import Dataset, merge_rows
 from .._core.estimator import SmallSampleEstimator, fit_method, on_demand
@@ -75,7 +75,7 @@ class SmallSampleRegressor(
     RegressorMixin,
     SmallSampleEstimator,
 ):
-    """A blend of kernel, linear, pursuit and tree models, with nothing to tune.
+    """A blend of kernels, a formula, a pursuit and trees, with nothing to tune.
 
     The members are weighted by their held-out errors. X may hold text, categories,
     booleans, dates and gaps. Each output is fitted on its own. The limits are 5,000
@@ -94,8 +94,7 @@ class SmallSampleRegressor(
     Attributes
     ----------
     weights_ : dict
-        Each member's weight, by name; an array of them for several outputs. If y has
-        negative values, the members named for its root or log use y itself.
+        Each member's weight, by name; an array of them for several outputs.
     cv_predictions_ : ndarray of the shape of y
         Each row's prediction by a refit of all the members and their weights without
         its fold, which holds its group or its replicates too.
@@ -219,13 +218,13 @@ class SmallSampleRegressor(
         return widened_for_labels(found, self._predict, queries.table, self._schema)
 
     def _predict(self, table: Array) -> Array:
+        def means(rows: Array) -> Array:
+            X = self._encoder.features(rows)
+            found = [m.predict(X).mean + m.known_effect(rows) for m in self._outputs]
+            return np.hstack(list(map(BlendModel.within_limits, self._outputs, found)))
+
         with blas_threads():
-            features = self._encoder.features(table)
-            means = [
-                m.within_limits(m.predict(features).mean + m.known_effect(table))
-                for m in self._outputs
-            ]
-        return np.hstack(means)
+            return in_batches(means, table, max(16, table.shape[1]))
 
     def predict(
         self, X: Table, return_std: bool = False

@@ -23,7 +23,7 @@ def blend_weights(errors: Array, row_weights: Array, worth: float) -> Array:
     # Rows that every model misses by far would otherwise decide alone.
     errors = errors / typical * np.sqrt(row_weights / (1 + size / typical))[:, None]
     losses = (errors**2).mean(axis=0) + 1e-20
-    prior = (losses.min() / losses) ** (0.2 * np.sqrt(worth))
+    prior = (losses.min() / losses) ** (0.25 * np.sqrt(worth))
     prior = prior / prior.sum() + 1e-9
     stiffness, total = np.sqrt(_PRIOR_ROWS * n / worth / (count * prior)), 1e4
     system = np.vstack(
@@ -32,5 +32,5 @@ def blend_weights(errors: Array, row_weights: Array, worth: float) -> Array:
     weights = nnls(system, np.r_[np.zeros(n), stiffness * prior, total], maxiter=1000)[
         0
     ]
-    weights[weights < 0.01] = 0  # Such a member is not worth its time in predicting.
+    weights[weights < 0.02] = 0  # Such a member is not worth its time in predicting.
     return weights / weights.sum()

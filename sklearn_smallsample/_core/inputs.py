@@ -16,15 +16,18 @@ from .cells import column_label, column_names, refuse_cells, refuse_lazy, refuse
 from .dataset import Dataset
 
 
+def is_ready(X: Table, min_rows: int) -> bool:
+    """Return whether X is floats already. check_array costs as much as a small fit."""
+    is_float = type(X) is np.ndarray and X.dtype == np.float64
+    return is_float and X.ndim > 0 and X.size > 0 and len(X) >= min_rows
+
+
 def as_floats(
     X: Table, name: str = "X", *, ensure_2d: bool = True, min_rows: int = 1
 ) -> Array:
     """Convert to float64, which may still hold NaN or infinity."""
-    # check_array costs as much as a small fit, and would return these as they are.
-    if type(X) is np.ndarray and X.dtype == np.float64 and X.size:
-        shaped = X.ndim == 2 or (X.ndim == 1 and not ensure_2d)
-        if shaped and len(X) >= min_rows:
-            return X
+    if is_ready(X, min_rows) and (X.ndim == 2 or (X.ndim == 1 and not ensure_2d)):
+        return X
     dtypes = [X.dtype] if hasattr(X, "dtype") else getattr(X, "dtypes", [])
     if nw.dependencies.is_pyarrow_table(X):
         dtypes = X.schema.types

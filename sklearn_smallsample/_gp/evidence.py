@@ -4,6 +4,7 @@ The noise is held fixed and the overall scale is profiled out, so an amplitude i
 signal-to-noise ratio.
 """
 
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Generic, NamedTuple, TypeVar, cast
 
@@ -11,16 +12,21 @@ import numpy as np
 from scipy.optimize import minimize
 
 from .._core import Array
+from .._core.arrays import reciprocal
 from .._core.dataset import Dataset
-from .kernels import Kernel, Sum
+from .._core.folds import Folds
+from .kernels import Hyperparameter, Kernel, Prior, Sum
 from .noise import SharedNoise
 from .posterior import solve
+from .warp import Warp
 
 _Kernel = TypeVar("_Kernel", bound=Kernel)
 _FEW_FEATURES = 8  # With more, a narrow kernel relates no two rows of a small table.
 _NARROWINGS = (0.0, 2.5, 5.0, 7.5)  # The steps in log gamma that are tried as starts.
 _REACH = 16.0  # How far a log parameter may move from its prior median.
 _UNSOLVABLE = 1e10  # The objective where the kernel cannot be factored.
+_BEND = Prior(0.37, 1.25)  # Nearly a line, as set on the design and broad tables.
+_SHARPEST = 8.0  # The reach of a log bend.
 
 
 class Learned(NamedTuple, Generic[_Kernel]):
@@ -29,14 +35,43 @@ class Learned(NamedTuple, Generic[_Kernel]):
     kernel: _Kernel
     converged: bool
     odds: float = 0.0  # Of the noise that a block shares, to the rest.
+    warp: Warp | None = None
+
+
+class _Part(NamedTuple):
+    kernel: Kernel
+    X: Array
+    noise: Array
+    Y: Array
+    room: Array  # Two matrices that every evaluation writes over.
+
+    @classmethod
+    def of(cls, kernel: Kernel, X: Array, noise: Array, Y: Array) -> "_Part":
+        return cls(kernel, X, noise, Y, np.empty((2, len(X), len(X))))
 
 
 class Objective:
-    """Minus the log posterior of the log hyperparameters, with its gradient."""
+    """Minus the log posterior of the log hyperparameters, with its gradient.
 
-    def __init__(self, kernel: Kernel, X: Array, noise: Array, Y: Array):
-        self.kernel, self.X, self.noise, self.Y = kernel, X, noise, Y
+    The ``parts`` of the rows count as independent. A warp's two bends come last.
+    """
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        X: Array,
+        noise: Array,
+        Y: Array,
+        parts: Sequence[Array] = (),
+        warp: Warp | None = None,
+    ):
+        self.kernel, self.X, self.warp = kernel, X, warp
+        self.parts = [
+            _Part.of(kernel.take(rows), X[rows], noise[rows], Y[rows]) for rows in parts
+        ] or [_Part.of(kernel, X, noise, Y)]
         self.learned = kernel.hyperparameters()
+        if warp:
+            self.learned += [Hyperparameter(b, _BEND) for b in (warp.lower, warp.upper)]
         sizes = [X.shape[1] if h.prior.scatter else 1 for h in self.learned]
         self.slots = [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
         self.start, self.centre, self.widths = np.empty((3, sum(sizes)))
@@ -46,13 +81,20 @@ class Objective:
             self.start[slot], self.centre[slot] = np.log(value), np.log(prior.median)
             self.widths[slot] = is_width and prior.spread > 0
 
-    def kernel_at(self, theta: Array) -> Kernel:
+    def kernel_at(self, theta: Array, kernel: Kernel) -> Kernel:
         """Return the kernel at these log hyperparameters."""
         values = np.exp(theta)
-        return self.kernel.at(
+        return kernel.at(
             values[slot] if each.prior.scatter else float(values[slot.start])
             for each, slot in zip(self.learned, self.slots, strict=True)
         )
+
+    def warp_at(self, theta: Array) -> Warp | None:
+        """Return the warp likewise, if there is one."""
+        if self.warp is None:
+            return None
+        lower, upper = np.exp(theta[-2:]).tolist()
+        return self.warp._replace(lower=lower, upper=upper)
 
     def _prior_gradient(self, theta: Array) -> Array:
         pull = theta - self.centre
@@ -63,22 +105,38 @@ class Objective:
             pull[slot] = shared + (offset - level) / (prior.scatter or 1.0) ** 2
         return pull
 
+    def _misfit(self, part: _Part, theta: Array, gradient: Array | None) -> float:
+        """Return minus one part's log evidence, and add to the gradient."""
+        warp, n = self.warp_at(theta), len(part.Y)
+        evaluation = self.kernel_at(theta, part.kernel).evaluate(part.X)
+        Y = warp.apply(part.Y) if warp else part.Y
+        K, W = part.room
+        np.copyto(K, evaluation.values)
+        posterior = solve(K, part.noise, Y)
+        # A part may hold none of a rare class.
+        precisions = reciprocal(posterior.scale)
+        value = -float(posterior.log_evidence() @ (precisions > 0))
+        if warp:
+            slopes, free = warp.slopes(part.Y[:, 0]), 1 - 1 / n  # Less the intercept.
+            value -= free * slopes.log_jacobian
+        if gradient is None:
+            return value
+        posterior.evidence_slopes(W)
+        for slot, change in zip(self.slots, evaluation.gradient(W), strict=False):
+            gradient[slot] += change / 2
+        if warp:
+            gradient[-2:] += slopes.value_gradients @ posterior.dual[:, 0] * precisions
+            gradient[-2:] -= free * slopes.jacobian_gradient
+        return value
+
     def __call__(self, theta: Array, differentiate: bool = True) -> tuple[float, Array]:
         gradient = self._prior_gradient(theta)
-        evaluation = self.kernel_at(theta).evaluate(self.X)
+        value = float(gradient @ (theta - self.centre)) / 2
         try:
-            posterior = solve(evaluation.values.copy(), self.noise, self.Y)
+            for part in self.parts:
+                value += self._misfit(part, theta, gradient if differentiate else None)
         except np.linalg.LinAlgError:
             return _UNSOLVABLE, np.zeros_like(theta)
-        value = gradient @ (theta - self.centre) / 2 - posterior.log_evidence().sum()
-        if differentiate:
-            # The evidence falls by sum(W * dK) / 2 per output when K moves by dK.
-            n_outputs = self.Y.shape[1]
-            dual = posterior.dual / np.sqrt(posterior.scale * n_outputs)
-            W = posterior.precision()
-            W -= np.dot(dual, dual.T.copy())
-            for slot, change in zip(self.slots, evaluation.gradient(W), strict=True):
-                gradient[slot] += n_outputs * change / 2
         return value, gradient
 
     def best_start(self) -> Array:
@@ -90,14 +148,20 @@ class Objective:
 
 
 def learn(
-    kernel: _Kernel, X: Array, noise: Array, Y: Array, tol: float = 1e-2
+    kernel: _Kernel,
+    X: Array,
+    noise: Array,
+    Y: Array,
+    tol: float = 1e-2,
+    parts: Sequence[Array] = (),
+    warp: Warp | None = None,
 ) -> Learned[_Kernel]:
     """Maximise the posterior until no log hyperparameter has a slope above ``tol``."""
     reach = np.ptp(Y, axis=0)
-    Y = (Y - Y[0])[:, reach > 0] / reach[reach > 0]
-    objective = Objective(kernel, X, noise, Y)
+    Y = Y[:, reach > 0] if warp else (Y - Y[0])[:, reach > 0] / reach[reach > 0]
+    objective = Objective(kernel, X, noise, Y, parts, warp)
     if not (Y.size and objective.slots):
-        return Learned(kernel, True)
+        return Learned(kernel, True, warp=warp)
     # L-BFGS-B's first step is as long as the gradient, which grows with the data.
     unit = Y.size / 8
 
@@ -105,25 +169,44 @@ def learn(
         value, gradient = objective(theta)
         return value / unit, gradient / unit
 
+    bounds = objective.centre[:, None] + [-_REACH, _REACH]
+    if warp:
+        bounds[-2:] = objective.centre[-1] + np.array([-_SHARPEST, _SHARPEST])
     result = minimize(
         scaled,
         objective.best_start(),
         jac=True,
         method="L-BFGS-B",
-        bounds=objective.centre[:, None] + [-_REACH, _REACH],
+        bounds=bounds,
         options={"gtol": tol / unit, "ftol": 1e-3 * tol / unit, "maxls": 8},
     )
-    return Learned(cast(_Kernel, objective.kernel_at(result.x)), result.status != 1)
+    found = cast(_Kernel, objective.kernel_at(result.x, kernel))
+    return Learned(found, result.status != 1, warp=objective.warp_at(result.x))
+
+
+class Effort(NamedTuple):
+    """The most rows that are learned from, the most in one part, and the tolerance."""
+
+    rows: int
+    part: int
+    tol: float = 1e-2
 
 
 def learn_in_blocks(
-    kernel: _Kernel, data: Dataset, noise: Array, limit: int, tol: float = 1e-2
+    kernel: _Kernel, data: Dataset, noise: Array, effort: Effort, warps: bool = False
 ) -> Learned[_Kernel]:
-    """Learn from at most ``limit`` rows, with a random effect if they have blocks."""
-    part, noise = data.take(rows := data.sample(limit)), noise[rows]
-    if part.blocks is None or not data.has_blocks:
-        return learn(kernel, part.X, noise, part.Y, tol)
-    both = Sum(kernel, SharedNoise(part.blocks, noise))
-    found, converged, _ = learn(both, part.X, noise, part.Y, tol)
-    odds = cast(SharedNoise, found.right).odds
-    return Learned(cast(_Kernel, found.left), converged, odds)
+    """Learn from some of the rows, with a random effect if they have blocks."""
+    some, noise = data.take(rows := data.sample(effort.rows)), noise[rows]
+    is_shared = some.blocks is not None and data.has_blocks
+    count = -(-len(rows) // effort.part)
+    seats = (Folds.of(some).blocks if is_shared else np.arange(len(rows))) % count
+    if np.bincount(seats).max() > 2 * effort.part:  # Such a block may be split.
+        seats = np.arange(len(rows)) % count
+    parts = [np.flatnonzero(seats == k) for k in np.unique(seats) if count > 1]
+    warp = Warp.of(data.y, _BEND.median) if warps else None
+    options = some.X, noise, some.Y, effort.tol * count**0.5, parts, warp
+    if some.blocks is None or not is_shared:
+        return learn(kernel, *options)
+    found = learn(Sum(kernel, SharedNoise(some.blocks, noise)), *options)
+    own, odds = found.kernel.left, cast(SharedNoise, found.kernel.right).odds
+    return Learned(cast(_Kernel, own), found.converged, odds, found.warp)

@@ -8,11 +8,14 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from .._core import Array
+from .._core.arrays import in_batches
 from .._core.records import stored
 
 ALL = slice(None)
 # Returns a new array of a kernel's values between some rows of X and some rows of Z.
 Panels = Callable[[slice, slice], Array]
+# Returns one column per output at some rows.
+Expansion = Callable[[Array], Array]
 _WHOLE_ROWS, _PANEL_ROWS = 128, 32  # Measured: above the first, skipping half pays.
 
 
@@ -63,6 +66,10 @@ class Kernel(ABC):
         """Return this kernel with the next of the values as its hyperparameters."""
         return self
 
+    def take(self, rows: Array) -> "Kernel":
+        """Return this kernel for some of the training rows, if it knows them."""
+        return self
+
     def evaluate(self, X: Array, amplitude: float = 1.0) -> Evaluation:
         """Return the whole matrix on X times an amplitude, and its gradient."""
         return Evaluation(amplitude * self(X, X), lambda W: [])
@@ -81,9 +88,9 @@ class Kernel(ABC):
             K[rows, columns] = panels(rows, columns)
         return K
 
-    def dot(self, X: Array, Z: Array, dual: Array) -> Array:
-        """Return k(X, Z) @ dual."""
-        return np.dot(self(X, Z), dual)
+    def expansion(self, Z: Array, dual: Array) -> Expansion:
+        """Return the function from X to k(X, Z) @ dual."""
+        return lambda X: in_batches(lambda rows: np.dot(self(rows, Z), dual), X, len(Z))
 
     def __add__(self, other: "Kernel") -> "Kernel":
         return Sum(self, other)
@@ -114,8 +121,8 @@ class Scaled(Kernel):
     def diagonal(self, X: Array) -> Array:
         return self.amplitude * self.kernel.diagonal(X)
 
-    def dot(self, X: Array, Z: Array, dual: Array) -> Array:
-        return self.amplitude * self.kernel.dot(X, Z, dual)
+    def expansion(self, Z: Array, dual: Array) -> Expansion:
+        return self.kernel.expansion(Z, self.amplitude * dual)
 
     def hyperparameters(self) -> list[Hyperparameter]:
         own = [Hyperparameter(self.amplitude, self.prior)] if self.prior else []
@@ -159,6 +166,9 @@ class _Pair(Kernel):
     def at(self, values: Iterator[Array | float]) -> Kernel:
         return type(self)(self.left.at(values), self.right.at(values))
 
+    def take(self, rows: Array) -> Kernel:
+        return type(self)(self.left.take(rows), self.right.take(rows))
+
 
 @stored("kernel.sum")
 class Sum(_Pair):
@@ -166,8 +176,9 @@ class Sum(_Pair):
 
     _combine = np.add
 
-    def dot(self, X: Array, Z: Array, dual: Array) -> Array:
-        return self.left.dot(X, Z, dual) + self.right.dot(X, Z, dual)
+    def expansion(self, Z: Array, dual: Array) -> Expansion:
+        left, right = (k.expansion(Z, dual) for k in (self.left, self.right))
+        return lambda X: left(X) + right(X)
 
     def evaluate(self, X: Array, amplitude: float = 1.0) -> Evaluation:
         left, right = (k.evaluate(X, amplitude) for k in (self.left, self.right))

@@ -50,6 +50,9 @@ class SharedNoise(Kernel):
     def at(self, values: Iterator[Array | float]) -> Kernel:
         return replace(self, odds=float(next(values)))
 
+    def take(self, rows: Array) -> Kernel:
+        return replace(self, blocks=self.blocks[rows], noise=self.noise[rows])
+
     def evaluate(self, X: Array, amplitude: float = 1.0) -> Evaluation:
         values = amplitude * self.panels(X, X)(ALL, ALL)
         return Evaluation(

@@ -37,9 +37,22 @@ class Posterior:
         n = len(self.ones)
         return np.abs(np.dot(self.centred * self.dual.T, np.ones(n))) / max(n - 1, 1)
 
-    def precision(self) -> Array:
-        """Return P."""
-        return _project(_invert(self.factor))
+    def evidence_slopes(self, out: Array) -> Array:
+        """Write W, such that the evidence falls by sum(W * dK) / 2 if K moves by dK.
+
+        That is P less a a' / scale, summed over the outputs that vary. It uses up the
+        factor, since a new array of this size costs as much as the sums.
+        """
+        precisions = reciprocal(self.scale)
+        count = np.count_nonzero(precisions)
+        lowering = np.empty((len(self.ones), len(precisions) + 1), order="F")
+        lowering[:, 0] = self.ones * np.sqrt(count / self.ones.sum())
+        lowering[:, 1:] = self.dual * np.sqrt(precisions)
+        half = lapack.dpotri(self.factor, lower=1, overwrite_c=1)[0]
+        half = blas.dsyrk(-1.0, lowering, count, half, lower=1, overwrite_c=1)
+        np.add(half, half.T, out=out)
+        np.einsum("ii->i", out)[...] /= 2
+        return out
 
     @cached_property
     def loo_variance(self) -> Array:
@@ -114,20 +127,6 @@ def _cholesky(A: Array) -> Array:
             )
         A[:start, start:end] = 0
     return A
-
-
-def _invert(factor: Array) -> Array:
-    """Return the lower triangle of inv(A), with zeros above."""
-    return lapack.dpotri(factor, lower=1)[0]
-
-
-def _project(half: Array) -> Array:
-    """Return P from a triangle of inv(A)."""
-    P = half + half.T
-    np.einsum("ii->i", P)[...] /= 2
-    ones = P.sum(axis=1)
-    P -= ones[:, None] * (ones / ones.sum())
-    return P
 
 
 def _add_noise(K: Array, noise: Array | float) -> None:

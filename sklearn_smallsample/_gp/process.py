@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from .._core import Array
-from .._core.arrays import in_batches
 from .._core.records import stored
-from .kernels import Kernel
+from .kernels import Expansion, Kernel
 from .noise import SharedNoise
 from .posterior import Posterior, solve
 
@@ -50,10 +49,10 @@ class Process:
         """The solved system."""
         return self.fit(self.kernel, self.X, self.Y, self.noise, self.shared).posterior
 
+    @cached_property
+    def _effect(self) -> Expansion:
+        return self.kernel.expansion(self.X, self.dual)
+
     def mean(self, X: Array) -> Array:
         """Return the predictions for a new block, one column per output."""
-
-        def effect(rows: Array) -> Array:
-            return self.kernel.dot(rows, self.X, self.dual)
-
-        return in_batches(effect, X, len(self.X)) + self.intercept
+        return self._effect(X) + self.intercept

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._core import Array
+from .._core.arrays import in_batches
 from .._core.records import stored
-from .kernels import Evaluation, Hyperparameter, Kernel, Panels, Prior
+from .kernels import Evaluation, Expansion, Hyperparameter, Kernel, Panels, Prior
 
 # The root would magnify rounding errors near 0, so the exponential's cusp is rounded.
 _CUSP = 1e-2
@@ -22,8 +23,12 @@ class ProfileKernel(Kernel):
     prior: Prior | None = None
 
     @abstractmethod
-    def factors(self, X: Array, Z: Array) -> tuple[Array, Array]:
-        """Return A and B such that A @ B.T holds g for every pair of rows."""
+    def left(self, X: Array) -> Array:
+        """Return A, such that A @ B.T holds g for every pair of rows of X and Z."""
+
+    @abstractmethod
+    def right(self, Z: Array) -> Array:
+        """Return that B."""
 
     @abstractmethod
     def profile(self, g: Array) -> Array:
@@ -39,12 +44,19 @@ class ProfileKernel(Kernel):
 
     def geometry(self, X: Array, Z: Array) -> Array:
         """Return g for every pair of rows."""
-        A, B = self.factors(X, Z)
-        return A @ B.T
+        return self.left(X) @ self.right(Z).T
 
     def panels(self, X: Array, Z: Array) -> Panels:
-        A, B = self.factors(X, Z)
+        A, B = self.left(X), self.right(Z)
         return lambda rows, columns: self.profile(A[rows] @ B[columns].T)
+
+    def expansion(self, Z: Array, dual: Array) -> Expansion:
+        B = self.right(Z).T
+
+        def effect(rows: Array) -> Array:
+            return np.dot(self.profile(self.left(rows) @ B), dual)
+
+        return lambda X: in_batches(effect, X, len(Z))
 
     def hyperparameters(self) -> list[Hyperparameter]:
         if self.prior is None:
@@ -63,10 +75,11 @@ class ProfileKernel(Kernel):
         def gradient(W: Array) -> list[Array | float]:
             if self.prior is None:
                 return []
-            W = W * self.slope(g, values, amplitude)
+            slopes = self.slope(g, values, amplitude)
+            slopes *= W
             if self.prior.scatter:
-                return [self.gamma * self.column_sums(X, W)]
-            return [W.ravel() @ g.ravel()]
+                return [self.gamma * self.column_sums(X, slopes)]
+            return [slopes.ravel() @ g.ravel()]
 
         return Evaluation(values, gradient)
 
@@ -74,13 +87,15 @@ class ProfileKernel(Kernel):
 class Radial(ProfileKernel):
     """g sums gamma * (x - z)**2. Centre the columns: it cancels badly on offsets."""
 
-    def factors(self, X: Array, Z: Array) -> tuple[Array, Array]:
-        weighted = X * self.gamma
-        A, B = np.ones((len(X), X.shape[1] + 2)), np.ones((len(Z), X.shape[1] + 2))
-        A[:, 2:], B[:, 2:] = -2 * weighted, Z
-        A[:, 0] = np.einsum("ij,ij->i", weighted, X)
-        B[:, 1] = np.einsum("ij,ij->i", Z * self.gamma, Z)
-        return A, B
+    def left(self, X: Array) -> Array:
+        A, weighted = np.ones((len(X), X.shape[1] + 2)), X * self.gamma
+        A[:, 0], A[:, 2:] = np.einsum("ij,ij->i", weighted, X), -2 * weighted
+        return A
+
+    def right(self, Z: Array) -> Array:
+        B = np.ones((len(Z), Z.shape[1] + 2))
+        B[:, 1], B[:, 2:] = np.einsum("ij,ij->i", Z * self.gamma, Z), Z
+        return B
 
     def column_sums(self, X: Array, W: Array) -> Array:
         return 2 * (W.sum(axis=1) @ (X * X) - np.einsum("ij,ij->j", X, W @ X))
@@ -127,14 +142,21 @@ class Exponential(Radial):
         return np.exp(np.subtract(_CUSP, np.sqrt(g, out=g), out=g), out=g)
 
     def slope(self, g: Array, values: Array, amplitude: float) -> Array:
-        return values / (-2 * np.sqrt(np.abs(g) + _CUSP**2))
+        roots = np.abs(g)
+        roots += _CUSP**2
+        np.sqrt(roots, out=roots)
+        roots *= -2
+        return np.divide(values, roots, out=roots)
 
 
 class DotProduct(ProfileKernel):
     """g sums gamma * x * z."""
 
-    def factors(self, X: Array, Z: Array) -> tuple[Array, Array]:
-        return X * self.gamma, Z
+    def left(self, X: Array) -> Array:
+        return X * self.gamma
+
+    def right(self, Z: Array) -> Array:
+        return Z
 
     def column_sums(self, X: Array, W: Array) -> Array:
         return np.einsum("ij,ij->j", X, W @ X)
@@ -153,8 +175,18 @@ class Linear(DotProduct):
     def slope(self, g: Array, values: Array, amplitude: float) -> float:
         return amplitude
 
-    def dot(self, X: Array, Z: Array, dual: Array) -> Array:
-        return X @ (dual.T @ Z * self.gamma).T
+    def expansion(self, Z: Array, dual: Array) -> Expansion:
+        slopes = (dual.T @ Z * self.gamma).T
+        return lambda X: X @ slopes
+
+    def evaluate(self, X: Array, amplitude: float = 1.0) -> Evaluation:
+        def gradient(W: Array) -> list[Array | float]:
+            if self.prior is None:
+                return []
+            each = amplitude * self.gamma * self.column_sums(X, W)
+            return [each if self.prior.scatter else each.sum()]
+
+        return Evaluation(amplitude * self.left(X) @ X.T, gradient)
 
 
 @stored("kernel.polynomial")

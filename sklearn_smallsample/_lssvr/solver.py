@@ -8,7 +8,7 @@ import numpy as np
 from .._core import Array
 from .._core.arrays import reciprocal
 from .._core.dataset import Dataset
-from .._gp.evidence import learn_in_blocks
+from .._gp.evidence import Effort, learn_in_blocks
 from .._gp.kernels import Kernel, Prior, Scaled
 from .._gp.noise import SharedNoise
 from .._gp.posterior import OVERFLOW
@@ -98,8 +98,8 @@ def _solve_under(
     C, converged, odds, unit = settings.C or 0.0, True, 0.0, 1.0
     if settings.learns:
         start, unit = _with_priors(data, kernel, settings, priors), data.weights.mean()
-        found, converged, odds = learn_in_blocks(
-            start, data, unit / weights, _LEARNING_ROWS
+        found, converged, odds, _ = learn_in_blocks(
+            start, data, unit / weights, Effort(_LEARNING_ROWS, _LEARNING_ROWS)
         )
         kernel, C = found.kernel, C or found.amplitude / unit
     noise, shared = 1 / (C * weights), None

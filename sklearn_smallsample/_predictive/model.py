@@ -22,6 +22,8 @@ class PredictiveModel(ABC):
     is_grouped: bool  # The user gave the blocks.
     # How much a straight line beyond the data adds to what the model knows.
     caution: ClassVar[float] = 1.0
+    # Up to here, ten refits are quick, and a tenth of the rows matters. Then five do.
+    few_rows: ClassVar[int] = 300
 
     @abstractmethod
     def predict(self, X: Array) -> Prediction:

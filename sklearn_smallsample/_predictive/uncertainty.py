@@ -22,7 +22,6 @@ from .replicates import Observations, observations
 if TYPE_CHECKING:
     from .model import PredictiveModel
 
-_FEW_ROWS = 300  # Up to here, ten refits are quick, and a tenth of the rows matters.
 _ORIGINS = 6  # The moments from which forecasts are tried.
 
 
@@ -125,7 +124,8 @@ class Uncertainty:
                 np.random.default_rng(self.model.fold_seed()),
                 np.arange(len(data)),
             )
-            splits = Folds.of(data).shuffled(10 if len(data) <= _FEW_ROWS else 5, rng)
+            n_folds = 10 if len(data) <= self.model.few_rows else 5
+            splits = Folds.of(data).shuffled(n_folds, rng)
             parts = self._trials(splits := splits or [Split(every, every)], run)
             order = np.argsort(np.concatenate([split.test for split in splits]))
             self._held_out = Prediction(

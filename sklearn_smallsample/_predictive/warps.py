@@ -1,4 +1,4 @@
-"""Logs and roots of skewed columns and targets, which extrapolate like lines."""
+"""Logs of skewed columns, which extrapolate like lines."""
 
 from typing import NamedTuple
 
@@ -47,39 +47,3 @@ class InputWarp(NamedTuple):
     def apply(self, X: Array) -> Array:
         """Return the warped columns."""
         return self.scaling.apply(self._bend(X, self.low, self.shift))
-
-
-@stored("warp.target")
-class TargetWarp(NamedTuple):
-    """The Box-Cox transform of (y + shift) / unit, with a power of 1, 0.5 or 0."""
-
-    power: float
-    shift: float
-    unit: float
-    top: float  # The greatest (y + shift) / unit in training.
-
-    @classmethod
-    def of(cls, y: Array, power: float) -> "TargetWarp":
-        """Fit to y, which must not be negative or all zero unless the power is 1."""
-        if power == 1:
-            return cls(1.0, 0.0, 1.0, np.inf)
-        shift = 0.0 if y.min() > 0 else 0.1 * float(np.median(y[y > 0]))
-        unit = float(np.mean(y + shift))
-        return cls(power, shift, unit, float(y.max() + shift) / unit)
-
-    def apply(self, y: Array) -> Array:
-        """Return the transformed targets."""
-        ratio = (y + self.shift) / self.unit
-        return ratio**self.power if self.power else np.log(ratio)
-
-    def expectation(self, mean: Array, variance: float) -> Array:
-        """Return the mean of y. Past the training range it grows only linearly."""
-        if self.power == 1:
-            return mean
-        if self.power:
-            inside = mean.clip(0, np.sqrt(self.top))
-            ratio = inside * (2 * mean - inside) + variance
-        else:
-            inside = np.minimum(mean, np.log(self.top))
-            ratio = np.exp(inside + variance / 2) * (1 + mean - inside)
-        return ratio * self.unit - self.shift

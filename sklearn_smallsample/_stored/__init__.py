@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._core.records import from_plain, to_plain
+from . import retired  # noqa: F401  Importing registers its records.
 
 FORMAT = 2
 _VERSION = "_format_version"

@@ -10,14 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from .._blend.blend import Blend, Part
+from .._blend.blend import Blend
 from .._blend.encoding import Encoder
 from .._blend.flattening import Flattening
 from .._blend.members.base import Predictor
 from .._blend.members.forest import Forest
 from .._blend.members.kernel import KernelModel
 from .._blend.model import BlendModel
+from .._blend.panel import Panel, Part
 from .._blend.regressor import SmallSampleRegressor
+from .._blend.views import Ranks, Views
 from .._core.dataset import Dataset
 from .._core.moments import Scaling
 from .._core.tasks import TaskRunner
@@ -41,12 +43,13 @@ from .._lssvr.model import LSSVRModel
 from .._lssvr.settings import LSSVRSettings
 from .._model_selection.search import PSOSearchCV
 from .._model_selection.trial import Scorers
-from .._predictive.warps import InputWarp, TargetWarp
+from .._predictive.warps import InputWarp
 from .._pursuit.estimator import ProjectionPursuitRegressor
 from .._pursuit.terms import RidgeTerms, importances
 from .._table.expansion import YEAR, Calendar, Expansion, OneHot, Rank
 from .._table.kinds import Dates, Ignored, Kind, Labels, Numbers
 from .._table.schema import Schema
+from .retired import PowerWarp
 
 Old = Any  # One of the stand-ins of names.py, or a plain value.
 State = dict[str, Old]
@@ -184,14 +187,14 @@ def _member(old: Old, data: Dataset) -> Predictor:
     if hasattr(old, "terms"):
         return RidgeTerms(*old.terms)
     if hasattr(old, "roots"):
-        return Forest(*old)
+        return Forest(*old)._replace(value=old.value[:, None])
     # The linear kernel's gamma was not stored, but its slopes are gamma * dual @ rows.
     pull = old.dual @ old.rows
     gamma = np.divide(old.slopes, pull, out=np.zeros_like(pull), where=pull != 0)
     kernel = sum(map(_kernel, old.radial), start=Linear(gamma))
     # Its rows were sorted by y, and a lone one was doubled.
     data = data.take(np.resize(np.argsort(data.y, kind="stable"), len(old.rows)))
-    warp = TargetWarp(*old.warp)
+    warp = PowerWarp(*old.warp)
     Y, noise = warp.apply(data.Y), data.weights.mean() / data.weights
     process = Process(kernel, old.rows, Y, noise, old.dual[:, None], old.intercept)
     return KernelModel(process, warp, old.variance)
@@ -205,13 +208,12 @@ def _blend(old: Old, data: Dataset) -> Blend:
     )
     weights = old.weights[old.weights > 0].tolist()
     parts = [
-        Part(_member(model, data), bool(view), weight, weight)
+        Part(_member(model, data), int(view), weight, weight)
         for (view, model), weight in zip(old.members, weights, strict=True)
     ]
     far = np.full(len(plain.low), np.inf)
-    return Blend(
-        Flattening(-far, far, np.ones(len(far))), plain, unskewed, parts, np.inf
-    )
+    panel = Panel(Views(plain, unskewed, Ranks([], [])), parts)
+    return Blend(Flattening(-far, far, np.ones(len(far))), panel, np.inf)
 
 
 def _automatic(state: State) -> None:

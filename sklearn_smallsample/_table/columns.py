@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 
 from .._core import Array, Table
 from .._core.cells import refuse_lazy, row_label, shortened
+from .._core.inputs import is_ready
 
 EXACT_INTEGERS = 2**53  # Beyond this, floats no longer tell integers apart.
 
@@ -153,6 +154,8 @@ def _from_series(series: "nw.Series[Table]") -> Column:
 
 def read_columns(X: Table, min_rows: int = 1) -> list[Column]:
     """Split a DataFrame, array or list of rows into columns."""
+    if is_ready(X, min_rows) and X.ndim == 2:
+        return [Column.of(j, values) for j, values in enumerate(X.T)]
     refuse_lazy(X)
     if not nw.dependencies.is_into_dataframe(X):
         if isinstance(X, list | tuple):

@@ -62,3 +62,39 @@ def test_weekends_carry_into_the_next_weeks(frames, rng):
     y = truth + 0.1 * rng.normal(size=len(days))
     X = frames.DataFrame({"day": days})
     assert error(SmallSampleRegressor(), X, y, truth, 70) < 0.3 * truth.std()
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda a, b, c: a * b - c * c,
+        lambda a, b, c: a * b * c,
+        lambda a, b, c: a / b + c,
+    ],
+    ids=["pairs", "volume", "ratio"],
+)
+def test_a_near_exact_formula_is_found(formula, rng):
+    X = rng.lognormal(0, 0.4, (400, 7))
+    truth = formula(*X.T[:3])
+    y = truth + 0.02 * truth.std() * rng.normal(size=400)
+    assert error(SmallSampleRegressor(), X, y, truth, 80) < 0.04 * truth.std()
+
+
+def test_a_skewed_y_needs_no_positive_values(rng):
+    X = rng.normal(size=(400, 4))
+    truth = np.exp(0.5 * X.sum(axis=1))
+    y = truth * rng.lognormal(0, 0.1, 400)
+    plain = SmallSampleRegressor(bounds=None).fit(X[:60], y[:60]).predict(X[60:])
+    moved = SmallSampleRegressor(bounds=None).fit(X[:60], y[:60] - 9).predict(X[60:])
+    assert np.median(np.abs(plain / truth[60:] - 1)) < 0.06
+    np.testing.assert_allclose(moved + 9, plain, rtol=1e-4)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_many_rows_are_learned_from_in_parts(grouped, rng):
+    X, groups = rng.uniform(-2, 2, (1100, 4)), np.arange(900) // 5
+    truth = np.sin(2 * X[:, 0]) * X[:, 1] + np.abs(X[:, 2])
+    y = truth[:900] + 0.1 * rng.normal(size=900)
+    model = SmallSampleRegressor().fit(X[:900], y, groups=groups if grouped else None)
+    assert rmse(truth[900:], model.predict(X[900:])) < 0.07
+    assert model.weights_["linear"] == 0

@@ -22,7 +22,7 @@ def test_sums_and_products(rng):
     line = theirs.DotProduct(0)
     oracle = 2.0 * theirs.RBF(1) * line + theirs.Matern(2, nu=2.5) + 3.0 * line
     assert_allclose(ours(X, Z), oracle(X, Z))
-    assert_allclose(ours.dot(X, Z, dual), oracle(X, Z) @ dual)
+    assert_allclose(ours.expansion(Z, dual)(X), oracle(X, Z) @ dual)
     assert_allclose(ours.diagonal(X), oracle.diag(X))
     assert_allclose(np.triu(ours.gram(X)), np.triu(oracle(X)))
     assert_allclose(ours.evaluate(X).values, oracle(X))

@@ -1,25 +1,24 @@
 """The models that are blended."""
 
-import numpy as np
-
-from ..._core.dataset import Dataset
-from ..._gp.profiles import Exponential, Matern
-from .base import Member
+from ..views import View
+from . import priors
+from .base import FLAT_VOTE, WARPED_VOTE, Member
 from .forest import ForestMember
+from .formula import FormulaMember
 from .kernel import KernelMember
 from .pursuit import PursuitMember
 
+_LINEAR_ROWS = 300  # With more, the other kernels' own lines are as sure.
 
-def members(data: Dataset, seed: int) -> dict[str, Member]:
-    """Return the members for this output, by their names in ``weights_``."""
-    has_roots = data.y.min() >= 0 and np.ptp(data.y) > 0
-    root, log = (0.5, 0.0) if has_roots else (1.0, 1.0)
-    return {
-        "linear": KernelMember(None),
-        "rough kernel": KernelMember(Exponential),
-        "kernel, root y": KernelMember(Matern, root),
-        "kernel, log X, root y": KernelMember(Matern, root, unskews=True),
-        "kernel, log X, log y": KernelMember(Matern, log, unskews=True),
+
+def regressors(n_rows: int, seed: int) -> dict[str, Member]:
+    """Return the regressor's members, by their names in ``weights_``."""
+    linear = KernelMember(priors.linear, View.UNSKEWED, True, WARPED_VOTE)
+    return ({"linear": linear} if n_rows <= _LINEAR_ROWS else {}) | {
+        "smooth kernel": KernelMember(priors.smooth, View.UNSKEWED, True, WARPED_VOTE),
+        "rough kernel": KernelMember(priors.rough),
+        "stepped kernel": KernelMember(priors.stepped, View.RANKED, vote=FLAT_VOTE),
+        "formula": FormulaMember(),
         "projection pursuit": PursuitMember(),
         "trees": ForestMember(seed),
     }

@@ -5,13 +5,17 @@ from typing import NamedTuple, Protocol
 from ..._core import Array
 from ..._core.dataset import Dataset
 from ..._core.folds import Folds
+from ..views import View
+
+# Votes in the median, which let the members on y itself carry a line beyond the data.
+WARPED_VOTE, FLAT_VOTE = 0.75, 0.25
 
 
 class Predictor(Protocol):
     """A fitted model. It is stored, so it must be a ``@stored`` record."""
 
     def predict(self, X: Array) -> Array:
-        """Return the predictions, as one column."""
+        """Return the predictions, one column per output."""
 
 
 class FittedMember(NamedTuple):
@@ -20,14 +24,15 @@ class FittedMember(NamedTuple):
     model: Predictor
     held_out: Array
     vote: float = 1.0  # Less for a model that is less to be believed beyond the data.
+    optimism: float = 0.0  # Over n, the share by which those errors are too small.
 
 
 class Member(Protocol):
-    """A way to fit one output. Members that are equal are fitted once."""
+    """A way to fit the rows."""
 
     @property
-    def unskews(self) -> bool:
-        """Whether it wants skewed columns made symmetric before they are scaled."""
+    def view(self) -> View:
+        """How it wants to see the features."""
 
     def fit(self, data: Dataset, folds: Folds) -> FittedMember:
-        """Fit to standardised rows."""
+        """Fit to rows in that view."""

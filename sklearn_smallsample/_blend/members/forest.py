@@ -4,76 +4,78 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from sklearn import config_context
-from sklearn.tree import ExtraTreeRegressor
 
-from ..._core import Array, Estimator
+from ..._core import Array
 from ..._core.dataset import Dataset
 from ..._core.folds import Folds
-from ..._core.moments import moments
 from ..._core.records import stored
-from .base import FittedMember
+from ..views import View
+from .base import FLAT_VOTE, FittedMember
 
-_FOLDS, _ROUNDS = 6, 10  # 60 trees, of which 10 have not seen a given row.
+_FOLDS = 6
+_LANES = 16  # Rows that go down a tree side by side, so that their waits overlap.
 
 
 @stored("member.forest")
 class Forest(NamedTuple):
-    """Trees as plain arrays of nodes, which outlive scikit-learn's pickle formats."""
+    """Trees as plain arrays of nodes. They see X in single precision."""
 
     roots: Array
     feature: Array
     threshold: Array
     children: Array  # Left and right in turn. A leaf is its own child.
-    value: Array
+    value: Array  # One column per output.
 
     @classmethod
-    def of(cls, tree: Estimator, start: int) -> "Forest":
-        """Copy scikit-learn's ``tree_``, numbering its nodes from ``start``."""
-        children = np.column_stack([tree.children_left, tree.children_right])
-        children = np.where(children < 0, np.arange(tree.node_count)[:, None], children)
-        feature, threshold = np.maximum(tree.feature, 0), tree.threshold.copy()
-        value = tree.value[:, 0, 0].copy()
-        return cls(
-            np.array([start]), feature, threshold, start + children.ravel(), value
-        )
+    def of(cls, trees: list["Forest"]) -> "Forest":
+        """Join single trees."""
+        roots = np.cumsum([0] + [len(tree.value) for tree in trees[:-1]])
+        moved = [
+            tree._replace(roots=root[None], children=tree.children + root)
+            for tree, root in zip(trees, roots, strict=True)
+        ]
+        return cls(*map(np.concatenate, zip(*moved, strict=True)))
 
     def predict(self, X: Array) -> Array:
-        cells = X.astype(np.float32).ravel()
-        leaves = np.tile(self.roots, len(X))
-        active, nodes = np.arange(len(leaves)), leaves
-        start = active // len(self.roots) * X.shape[1]
-        while len(active):
-            for _ in range(4):
-                above = cells[start + self.feature[nodes]] > self.threshold[nodes]
-                nodes = self.children[2 * nodes + above]
-            leaves[active] = nodes
-            moving = self.children[2 * nodes] != nodes
-            active, nodes, start = active[moving], nodes[moving], start[moving]
-        return self.value[leaves].reshape(len(X), -1).mean(axis=1, keepdims=True)
+        from .tree_loops import add_leaves
+
+        out, lanes = np.zeros((len(X), self.value.shape[1])), np.empty(_LANES, int)
+        add_leaves(np.ascontiguousarray(X, np.float32), *self, lanes, out)
+        return out / len(self.roots)
 
 
 @dataclass(frozen=True)
 class ForestMember:
-    """Each tree is grown without one fold of the rows."""
+    """In each round, a tree is grown without each fold of the rows."""
 
     seed: int
-    unskews: bool = False
+    rounds: int = 10
+    smallest: int = 4  # Nodes of so many rows are not split.
+    view: View = View.PLAIN
+
+    def _tree(
+        self, columns: Array, Y: Array, w: Array, rows: Array, state: Array
+    ) -> Forest:
+        from .tree_loops import grow
+
+        most = 2 * len(rows)
+        feature, threshold = np.empty(most, int), np.empty(most)
+        children, value = np.empty(2 * most, int), np.empty((most, len(Y)))
+        spans, nodes = np.empty((most, 2), int), (feature, threshold, children, value)
+        n = grow(columns, Y, w, rows, self.smallest, state, spans, *nodes)
+        root = np.zeros(1, int)
+        return Forest(root, feature[:n], threshold[:n], children[: 2 * n], value[:n])
 
     def fit(self, data: Dataset, folds: Folds) -> FittedMember:
-        (mean,), (scale,) = scaling = moments(data.Y, data.weights)
-        # Single precision hides the rounding errors that would break ties of splits.
-        X, y = data.X.astype(np.float32), scaling.apply(data.y).astype(np.float32)
-        w = (data.weights / data.weights.mean()).astype(np.float32).astype(float)
-        rng, held_out = np.random.RandomState(self.seed), np.zeros(len(y))
-        learner, trees, n_nodes = ExtraTreeRegressor(random_state=rng), [], 0
-        with config_context(skip_parameter_validation=True):
-            for _ in range(_ROUNDS):
-                for train, test in folds.shuffled(_FOLDS, rng):
-                    tree = learner.fit(X[train], y[train], w[train], False).tree_
-                    held_out[test] += tree.predict(X[test])[:, 0] / _ROUNDS
-                    trees.append(Forest.of(tree, n_nodes))
-                    n_nodes += tree.node_count
-        forest = Forest(*map(np.concatenate, zip(*trees, strict=True)))
-        forest = forest._replace(value=mean + scale * forest.value)
-        return FittedMember(forest, mean + scale * held_out)
+        origin, unit = data.Y[0], np.ptp(data.Y) or 1.0
+        X, w = data.X.astype(np.float32), data.weights / data.weights.mean()
+        columns, Y = np.ascontiguousarray(X.T), ((data.Y - origin) / unit).T.copy()
+        rng, held_out, trees = np.random.default_rng(self.seed), np.zeros(Y.T.shape), []
+        state = rng.integers(2**63, size=1, dtype=np.uint64)
+        for _ in range(self.rounds):
+            for train, test in folds.shuffled(_FOLDS, rng):
+                trees.append(self._tree(columns, Y, w, train, state))
+                held_out[test] += trees[-1].predict(X[test]) / self.rounds
+        forest = Forest.of(trees)
+        forest = forest._replace(value=origin + unit * forest.value)
+        return FittedMember(forest, origin + unit * held_out, FLAT_VOTE)

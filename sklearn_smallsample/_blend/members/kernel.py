@@ -1,7 +1,8 @@
-"""A linear kernel and perhaps a radial one, with a weight per feature in each."""
+"""A Gaussian process, learned by marginal likelihood."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -9,57 +10,62 @@ from ..._core import Array
 from ..._core.dataset import Dataset
 from ..._core.folds import Folds
 from ..._core.records import stored
-from ..._gp.evidence import learn_in_blocks
-from ..._gp.kernels import Kernel, Prior, Scaled
+from ..._gp.evidence import Effort, learn_in_blocks
+from ..._gp.kernels import Kernel
 from ..._gp.noise import SharedNoise
 from ..._gp.process import Process
-from ..._gp.profiles import Linear, Radial
-from ..._predictive.warps import TargetWarp
+from ..views import View
 from .base import FittedMember
 
-_LEARNING_ROWS = 600  # More would cost seconds, and hardly move the hyperparameters.
-# Enough for the members on y itself to carry a straight line beyond the data.
-_WARPED_VOTE = 0.75
+_WHOLE = Effort(rows=500, part=500, tol=0.2)
+# With more rows to condition on, rougher hyperparameters predict as well.
+_MANY, _IN_PARTS = 700, Effort(rows=600, part=150, tol=0.4)
+_OPTIMISM = 3.0  # The hyperparameters have seen the rows that are held out.
+
+
+class Unwarping(Protocol):
+    """The way back from a transform of y."""
+
+    def expectation(self, mean: Array, variance: float) -> Array:
+        """Return the mean of y, if the transformed values are normal."""
 
 
 @stored("member.kernel")
 class KernelModel(NamedTuple):
-    """A process on a power of y, with the variance of its errors there."""
+    """A process on y or on a warp of it, with the variance of its errors there."""
 
     process: Process
-    warp: TargetWarp
+    warp: Unwarping | None
     variance: float
 
+    def expectation(self, mean: Array) -> Array:
+        """Return the mean of y, from that of the process."""
+        return self.warp.expectation(mean, self.variance) if self.warp else mean
+
     def predict(self, X: Array) -> Array:
-        return self.warp.expectation(self.process.mean(X), self.variance)
+        return self.expectation(self.process.mean(X))
 
 
 @dataclass(frozen=True)
 class KernelMember:
-    """Learned by marginal likelihood, on a power of y."""
+    """``kernel`` gives the start for so many columns. A warp is learned with it."""
 
-    radial: type[Radial] | None
-    power: float = 1.0
-    unskews: bool = False
-
-    def _kernel(self, p: int) -> Kernel:
-        """Return the kernel on p columns. The priors were set on the design tables."""
-        if self.radial is None:
-            return Linear(3 / p, Prior(3 / p, 3.0, 2.5))
-        radial = self.radial(0.15 / p, Prior(0.15 / p, 1.2, 1.0))
-        linear = Linear(3 / p, Prior(3 / p, 3.0, 1.5))
-        return linear + Scaled(radial, 3.0, Prior(3.0, 2.5))
+    kernel: Callable[[int], Kernel]
+    view: View = View.PLAIN
+    warps: bool = False
+    vote: float = 1.0
 
     def fit(self, data: Dataset, folds: Folds) -> FittedMember:
-        warp, w = TargetWarp.of(data.y, self.power), data.weights
-        warped, noise = replace(data, Y=warp.apply(data.Y)), w.mean() / w
-        start = self._kernel(data.X.shape[1])
-        kernel, _, odds = learn_in_blocks(start, warped, noise, _LEARNING_ROWS, tol=0.2)
+        start, w = self.kernel(data.X.shape[1]), data.weights
+        noise, effort = w.mean() / w, _WHOLE if len(data) <= _MANY else _IN_PARTS
+        kernel, _, odds, warp = learn_in_blocks(start, data, noise, effort, self.warps)
+        Y = warp.apply(data.Y) if warp else data.Y
         shared = SharedNoise(folds.blocks, noise, odds) if odds else None
-        process = Process.fit(kernel, data.X, warped.Y, noise, shared)
-        residuals = process.posterior.loo_residuals(folds.blocks)[:, 0]
-        variance = float(np.average(residuals**2, weights=w))
+        process = Process.fit(kernel, data.X, Y, noise, shared)
+        residuals = process.posterior.loo_residuals(folds.blocks)
+        variance = float(np.average((residuals**2).mean(axis=1), weights=w))
         # The copy lets go of the n x n factor.
         model = KernelModel(replace(process), warp, variance)
-        held_out = warp.expectation(warped.y - residuals, variance)
-        return FittedMember(model, held_out, 1.0 if self.power == 1 else _WARPED_VOTE)
+        return FittedMember(
+            model, model.expectation(Y - residuals), self.vote, _OPTIMISM
+        )

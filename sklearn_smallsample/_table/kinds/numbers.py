@@ -194,7 +194,7 @@ class Numbers(NamedTuple):
                 if isinstance(value := self._value(each, is_bare), str):
                     column.refuse(k, value)
                 values[k] = value
-        if (is_infinite := np.isinf(values)).any():
+        if np.count_nonzero(is_infinite := np.isinf(values)):
             column.refuse(
                 int(is_infinite.argmax()), "is infinity, which is not supported."
             )
