@@ -29,6 +29,16 @@ def regression_tables(name="regression"):
     return tables
 
 
+def classification_tables():
+    """Return {table: (X, y)} likewise, with y as the codes of the classes."""
+    tables = {}
+    for row, frame in _listed("classification"):
+        frame = frame.dropna()
+        y = np.unique(frame.pop(row["target"]), return_inverse=True)[1]
+        tables[row["item"]] = pd.get_dummies(frame, drop_first=True).to_numpy(float), y
+    return tables
+
+
 def raw_tables(name="regression_broad"):
     """Return {table: (X, y)}, with complete rows and text as it is."""
     frames = [(row, frame.dropna()) for row, frame in _listed(name)]

@@ -1,5 +1,6 @@
 """scikit-learn estimators for tables of 20 to 2,000 rows."""
 
+from ._blend.classifier import SmallSampleClassifier
 from ._blend.regressor import SmallSampleRegressor
 from ._impute.estimator import KPCAImputer
 from ._impute.pooling import PooledEstimate, pool_estimates
@@ -38,6 +39,7 @@ __all__ = [
     "ProjectionPursuitRegressor",
     "RidgeFunctionDisplay",
     "SGDLinearRegressor",
+    "SmallSampleClassifier",
     "SmallSampleRegressor",
     "SwarmDisplay",
     "SymmetricPercentLinear",

@@ -1,6 +1,7 @@
 """Every exported estimator, found by itself, so that a new one enrols in the tests."""
 
-from sklearn.base import BaseEstimator, is_regressor
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
 import sklearn_smallsample as small
 
@@ -23,6 +24,14 @@ ESTIMATORS = [
     if isinstance(each, type) and issubclass(each, BaseEstimator)
 ]
 REGRESSORS = [each for each in ESTIMATORS if is_regressor(each)]
+
+
+def target(estimator, y):
+    """Return y; for a classifier, whether it is in the upper half of its range."""
+    if not is_classifier(estimator):
+        return y
+    y = np.asarray(y, dtype=float)
+    return y > (y.min() + y.max()) / 2
 
 
 def name(estimator):

@@ -10,7 +10,7 @@ from sklearn.utils import get_tags
 
 import sklearn_smallsample as small
 
-from .estimators import ESTIMATORS, REGRESSORS, name
+from .estimators import ESTIMATORS, REGRESSORS, name, target
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*feature names")
 
@@ -22,6 +22,8 @@ def among(estimators, *excluded):
 
 def answer(model, X):
     """Return the predictions, or the imputer's fills of the last column."""
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(X)[:, 1]
     if hasattr(model, "predict"):
         return model.predict(X)
     X = np.array(X, dtype=float)
@@ -30,7 +32,10 @@ def answer(model, X):
 
 
 def outcome(estimator, X, y, new=None, **params):
-    return answer(clone(estimator).fit(X, y, **params), X if new is None else new)
+    return answer(
+        clone(estimator).fit(X, target(estimator, y), **params),
+        X if new is None else new,
+    )
 
 
 @among(REGRESSORS)
@@ -61,7 +66,8 @@ def test_awkward_shapes_fit_sensibly(estimator, change, data):
     X, y = change(*data)
     found = outcome(estimator, X, y)
     if hasattr(estimator, "predict"):
-        assert np.mean((found - y) ** 2) < 0.3 * y.var()
+        y = target(estimator, y)
+        assert np.mean((found - y) ** 2) < (0.9 if y.dtype == bool else 0.3) * y.var()
     else:
         assert np.mean((found - X[:, -1]) ** 2) < 1.1 * X[:, -1].var()
 
@@ -79,7 +85,7 @@ def test_units(estimator, factor, data):
     X, y = data
     expected = outcome(estimator, X, y)
     assert_allclose(outcome(estimator, X * [factor, 1, 1], y), expected, atol=1e-6)
-    if hasattr(estimator, "predict"):
+    if estimator in REGRESSORS:
         assert_allclose(outcome(estimator, X, factor * y) / factor, expected, atol=1e-6)
 
 
@@ -119,6 +125,7 @@ def test_uniform_weights_change_nothing(estimator, weight, data):
 @among(ESTIMATORS)
 def test_alone_or_in_a_batch_and_refit(estimator, data):
     X, y = data
+    y = target(estimator, y)
     model = clone(estimator).fit(X[:25, :2], y[:25]).fit(X, y)
     together = answer(model, X + 0.1)
     assert_array_equal(together, outcome(estimator, X, y, X + 0.1))
@@ -174,7 +181,7 @@ def test_bad_cells_are_named(estimator, value, cause, data):
         assert np.isfinite(outcome(estimator, frame, data[1])).all()
         return
     with pytest.raises(ValueError, match=f"'dose'.*{cause}"):
-        clone(estimator).fit(frame, data[1])
+        outcome(estimator, frame, data[1])
 
 
 @among(REGRESSORS, small.PSOSearchCV)
@@ -220,7 +227,7 @@ def test_no_side_effects(estimator, data, capsys, tmp_path, monkeypatch):
     if "random_state" in model.get_params():
         model.set_params(random_state=None)
     state = np.random.get_state()  # noqa: NPY002
-    answer(model.fit(*data), data[0])
+    outcome(model, *data)
     np.testing.assert_equal(np.random.get_state(), state)  # noqa: NPY002
     assert capsys.readouterr() == ("", "")
     assert not list(tmp_path.iterdir())

@@ -15,7 +15,7 @@ from sklearn.base import clone
 
 import sklearn_smallsample as small
 
-from .estimators import ESTIMATORS
+from .estimators import ESTIMATORS, target
 
 PRELUDE = "import sys, pickle, numpy as np, sklearn_smallsample as small\n"
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -33,7 +33,7 @@ def test_import_is_light():
 
 def test_pickles_answer_in_a_new_process(data):
     X, y = data
-    models = [clone(estimator).fit(X, y) for estimator in ESTIMATORS]
+    models = [clone(estimator).fit(X, target(estimator, y)) for estimator in ESTIMATORS]
     code = """
 models, X = pickle.load(sys.stdin.buffer)
 answers = [m.predict(X) if hasattr(m, "predict") else m.transform(X) for m in models]

@@ -11,10 +11,9 @@ from .._core.folds import Folds
 from .._core.records import stored
 from .._core.tasks import TaskRunner
 from .._predictive.prediction import Prediction
+from .ensemble import Ensemble, MemberFits
 from .flattening import Flattening
 from .members import regressors
-from .panel import Audition, Panel
-from .weights import blend_weights
 
 _LEASH = 4.0  # In held-out RMSEs: the least that cost nothing on the broad tables.
 
@@ -28,19 +27,19 @@ class Blend(NamedTuple):
     """
 
     flattening: Flattening
-    panel: Panel
+    ensemble: Ensemble
     leash: float
 
     def _median(self, each: Array) -> Array:
-        votes = np.array([part.vote for part in self.panel.parts])
+        votes = np.array([part.vote for part in self.ensemble.parts])
         # It is the least prediction with half of the votes at or below it.
         below = np.tensordot(votes, each[:, None] <= each, 1)
         return np.where(below >= votes.sum() / 2, each, np.inf).min(axis=0)
 
     def _mean_and_spread(self, X: Array) -> Array:
         each, weights = (
-            self.panel.predictions(self.flattening.apply(X))[..., 0],
-            self.panel.weights,
+            self.ensemble.predictions(self.flattening.apply(X))[..., 0],
+            self.ensemble.weights,
         )
         mean = weights @ each
         if np.count_nonzero(is_apart := np.ptp(each, axis=0) > self.leash):
@@ -68,13 +67,11 @@ def fit_blend(data: Dataset, seed: int, run: TaskRunner) -> FittedBlend:
     """Fit every member to one output, and weight them."""
     rows = data.take(np.zeros(2, int)) if len(data) == 1 else data
     folds, named = Folds.of(rows := rows.divisible()), regressors(len(rows), seed)
-    audition = Audition.of(list(named.values()), rows, folds, run)
-    errors = audition.held_out[..., 0].T - rows.Y
-    optimism = np.array([fit.optimism for fit in audition.fits]) / rows.worth
-    weights = blend_weights(errors * (1 + optimism), rows.weights, rows.worth)
-    misses = errors @ weights
+    fitted = MemberFits.of(list(named.values()), rows, folds, run)
+    weights = fitted.weights(rows, is_tailed=True)
+    misses = weights @ fitted.held_out[..., 0] - rows.y
     leash = _LEASH * float(np.sqrt(np.average(misses**2, weights=rows.weights)))
-    blend = Blend(Flattening.of(rows, folds), audition.panel(weights), leash)
+    blend = Blend(Flattening.of(rows, folds), fitted.ensemble(weights), leash)
     by_name = dict.fromkeys(regressors(0, seed), 0.0)
     by_name.update(zip(named, weights.tolist(), strict=True))
     return FittedBlend(blend, by_name, (rows.y + misses)[: len(data)])

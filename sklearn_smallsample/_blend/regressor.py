@@ -1,54 +1,29 @@
 """The regressor that needs no tuning."""
 
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.callback import CallbackSupportMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from .._core import Array, Seed, Table
-from .._core.arguments import check_size, generator
-from .._core.arrays import as_columns, in_batches, like_target
+from .._core.arrays import as_columns, like_target
 from .._core.cells import refuse_cells
-from .._core.dataset import Dataset, merge_rows
-from .._core.estimator import SmallSampleEstimator, fit_method, on_demand
-from .._core.inputs import check_columns, check_targets, check_weights
+from .._core.estimator import fit_method, on_demand
+from .._core.inputs import check_targets, check_weights
 from .._core.sklearn import StrOptions
-from .._core.tasks import FitData, TaskRunner, fit_runner
-from .._core.threads import blas_threads
+from .._core.tasks import FitData, fit_runner
 from .._predictive.distribution import Distribution
 from .._predictive.estimator import PredictiveMixin
-from .._predictive.inputs import with_groups
 from .._predictive.limits import Limits
-from .._predictive.model import PredictiveModel
-from .._predictive.replicates import Columns
 from .._predictive.uncertainty import Queries
-from .._predictive.unseen import has_new_label, widened_for_labels
-from .._table.columns import read_columns
-from .._table.kinds import Dates, Labels
-from .._table.rows import index_times
-from .._table.schema import Schema
-from .encoding import Encoder
-from .model import BlendModel, FittedOutput, Output, fit_output
+from .._predictive.unseen import widened_for_labels
+from .estimator import BlendEstimator
+from .model import FittedOutput, fit_output
 
 Bounds = str | Sequence[float | None] | None
-MAX_ROWS, MAX_COLUMNS = 5000, 5000
-
-
-def _clock(table: Array, dates: Sequence[int], index: Array | None) -> int | None:
-    """Return the column that tells when a row was observed, or None for the index.
-
-    Of several dates, such as those of a birth and of a visit, that is the latest.
-    """
-    latest = {} if index is None else {-1: np.fmax.reduce(index)}
-    latest = {j: np.fmax.reduce(table[:, j]) for j in dates} | latest
-    column = max(latest, key=latest.__getitem__, default=-1)
-    return None if column < 0 else column
 
 
 def _limits(bounds: Bounds, targets: Array, y: ArrayLike) -> Limits | None:
@@ -69,11 +44,7 @@ def _limits(bounds: Bounds, targets: Array, y: ArrayLike) -> Limits | None:
 
 
 class SmallSampleRegressor(
-    PredictiveMixin,
-    CallbackSupportMixin,
-    MultiOutputMixin,
-    RegressorMixin,
-    SmallSampleEstimator,
+    MultiOutputMixin, RegressorMixin, BlendEstimator, PredictiveMixin
 ):
     """A blend of kernels, a formula, a pursuit and trees, with nothing to tune.
 
@@ -121,10 +92,9 @@ class SmallSampleRegressor(
 
     _parameter_constraints = {
         "bounds": [StrOptions({"auto"}), tuple, list, None],
-        "n_jobs": [Integral, None],
-        "random_state": ["random_state"],
+        **BlendEstimator._parameter_constraints,
     }
-    _outputs: list[BlendModel]
+    _for_many_rows = "HistGradientBoostingRegressor"
 
     def __init__(
         self,
@@ -149,82 +119,30 @@ class SmallSampleRegressor(
 
         With ``groups``, a label per row, the model is for rows of a new group.
         """
-        columns = read_columns(X, min_rows=2)
-        check_columns(self, X, y, reset=True)
+        columns = self._columns(X, y)
         targets = check_targets(columns[0].values, y)
-        weights = check_weights(sample_weight, len(targets))
-        advice = "Use sklearn.ensemble.HistGradientBoostingRegressor."
-        check_size(self, len(targets), MAX_ROWS, "rows", advice)
-        advice = "Select or compress them first."
-        check_size(self, len(columns), MAX_COLUMNS, "columns", advice)
+        Y, weights = as_columns(targets), check_weights(sample_weight, len(targets))
         bounds, self._y_ndim = _limits(self.bounds, targets, y), targets.ndim
-        self._schema = schema = Schema.of(columns, weights)
-        self.columns_ = schema.describe([column.name for column in columns])
-        table = schema.read(columns)
-        dates = schema.positions(Dates)
-        self._clock = _clock(table, dates, index_times(X))
-        given = Dataset(
-            table, as_columns(targets), weights, None, self._times(X, table)
-        )
-        given, kinds = (
-            with_groups(given, groups),
-            Columns(schema.positions(Labels), dates),
-        )
-        seed = int(generator(self.random_state).integers(2**31))
-        with fit_runner(self, given.Y.shape[1], FitData.of(X, y, sample_weight)) as run:
-            self._encoder = Encoder.of(merge_rows(given).dataset.X, schema)
-            features = self._encoder.features(table)
-            fits = [
-                fit_output(Output(given.output(j), features, kinds), bounds, seed, run)
-                for j in range(given.Y.shape[1])
+        with fit_runner(self, Y.shape[1], FitData.of(X, y, sample_weight)) as run:
+            rows, seed = self._learn_table(X, columns, Y, weights, groups), self._seed()
+            each = [
+                rows._replace(table=rows.table.output(j)) for j in range(Y.shape[1])
             ]
-            self._publish(fits, table)
+            fits = [fit_output(output, bounds, seed, run) for output in each]
+            self._keep([fit.model for fit in fits], rows)
+            self._publish(fits)
         return self
 
-    def _publish(self, fits: list[FittedOutput], table: Array) -> None:
-        self._outputs = [fit.model for fit in fits]
-        self._unused = table[self._is_unused()]
+    def _publish(self, fits: list[FittedOutput]) -> None:
         self.outliers_ = np.flatnonzero(np.any([fit.outliers for fit in fits], axis=0))
         shares = {
             k: np.array([fit.weights[k] for fit in fits]) for k in fits[0].weights
         }
         self.weights_ = shares if self._y_ndim == 2 else fits[0].weights
 
-    def _is_unused(self) -> Array:
-        """Return a mask of the training rows that some output was not fitted to."""
-        return np.any([output.position < 0 for output in self._outputs], axis=0)
-
-    def _times(self, X: Table, table: Array) -> Array | None:
-        return index_times(X) if self._clock is None else table[:, self._clock]
-
-    def _read(self, X: Table) -> Array:
-        check_is_fitted(self)
-        columns = read_columns(X)
-        check_columns(self, X, reset=False)
-        return self._schema.read(columns)
-
-    def _models(self) -> Sequence[PredictiveModel]:
-        return self._outputs
-
-    def _queries(self, X: Table) -> Queries:
-        table = self._read(X)
-        with blas_threads():
-            features = self._encoder.features(table)
-        is_foreign = self._encoder.departs(table) | has_new_label(table, self._schema)
-        return Queries(table, features, self._times(X, table), is_foreign)
-
     def _distributions(self, queries: Queries) -> list[Distribution]:
         found = super()._distributions(queries)
         return widened_for_labels(found, self._predict, queries.table, self._schema)
-
-    def _predict(self, table: Array) -> Array:
-        def means(rows: Array) -> Array:
-            X = self._encoder.features(rows)
-            found = [m.predict(X).mean + m.known_effect(rows) for m in self._outputs]
-            return np.hstack(list(map(BlendModel.within_limits, self._outputs, found)))
-
-        with blas_threads():
-            return in_batches(means, table, max(16, table.shape[1]))
 
     def predict(
         self, X: Table, return_std: bool = False
@@ -239,22 +157,4 @@ class SmallSampleRegressor(
     @on_demand
     def cv_predictions_(self) -> Array:
         """Computed on first use, since they take up to ten refits."""
-        check_is_fitted(self)
-        is_unused = self._is_unused()
-        means = np.empty((len(is_unused), len(self._outputs)))
-        if is_unused.any():
-            means[is_unused] = self._predict(self._unused)
-        for column, model in zip(means.T, self._outputs, strict=True):
-            own = model.within_limits(
-                model.uncertainty.held_out(TaskRunner(self.n_jobs)).mean[:, 0]
-            )
-            used = model.position >= 0
-            column[used] = own[
-                model.uncertainty.observations.position[model.position[used]]
-            ]
-        return like_target(means, self._y_ndim)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+        return like_target(self._held_out(), self._y_ndim)

@@ -6,9 +6,12 @@ from scipy.optimize import nnls
 from .._core import Array
 
 _PRIOR_ROWS = 100.0  # What the prior is worth, as chosen on the design tables.
+_SHARPNESS = {True: 0.25, False: 0.15}  # Of the prior, for amounts and for classes.
 
 
-def blend_weights(errors: Array, row_weights: Array, worth: float) -> Array:
+def blend_weights(
+    errors: Array, row_weights: Array, worth: float, is_tailed: bool
+) -> Array:
     """Return weights that sum to 1, from held-out errors with one column per model.
 
     This is stacking, shrunk toward weights that follow each model's own error.
@@ -21,9 +24,13 @@ def blend_weights(errors: Array, row_weights: Array, worth: float) -> Array:
     row_weights = row_weights / row_weights.mean()
     typical = row_weights @ size / n
     # Rows that every model misses by far would otherwise decide alone.
-    errors = errors / typical * np.sqrt(row_weights / (1 + size / typical))[:, None]
+    errors = (
+        errors
+        / typical
+        * np.sqrt(row_weights / (1 + is_tailed * size / typical))[:, None]
+    )
     losses = (errors**2).mean(axis=0) + 1e-20
-    prior = (losses.min() / losses) ** (0.25 * np.sqrt(worth))
+    prior = (losses.min() / losses) ** (_SHARPNESS[is_tailed] * np.sqrt(worth))
     prior = prior / prior.sum() + 1e-9
     stiffness, total = np.sqrt(_PRIOR_ROWS * n / worth / (count * prior)), 1e4
     system = np.vstack(

@@ -12,9 +12,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from .._core import Array
-from .._core.arrays import reciprocal
+from .._core.arrays import block_means, reciprocal
 from .._core.dataset import Dataset
-from .._core.folds import Folds
 from .kernels import Hyperparameter, Kernel, Prior, Sum
 from .noise import SharedNoise
 from .posterior import solve
@@ -38,7 +37,7 @@ class Learned(NamedTuple, Generic[_Kernel]):
     warp: Warp | None = None
 
 
-class _Part(NamedTuple):
+class _Subset(NamedTuple):
     kernel: Kernel
     X: Array
     noise: Array
@@ -46,7 +45,7 @@ class _Part(NamedTuple):
     room: Array  # Two matrices that every evaluation writes over.
 
     @classmethod
-    def of(cls, kernel: Kernel, X: Array, noise: Array, Y: Array) -> "_Part":
+    def of(cls, kernel: Kernel, X: Array, noise: Array, Y: Array) -> "_Subset":
         return cls(kernel, X, noise, Y, np.empty((2, len(X), len(X))))
 
 
@@ -67,8 +66,9 @@ class Objective:
     ):
         self.kernel, self.X, self.warp = kernel, X, warp
         self.parts = [
-            _Part.of(kernel.take(rows), X[rows], noise[rows], Y[rows]) for rows in parts
-        ] or [_Part.of(kernel, X, noise, Y)]
+            _Subset.of(kernel.take(rows), X[rows], noise[rows], Y[rows])
+            for rows in parts
+        ] or [_Subset.of(kernel, X, noise, Y)]
         self.learned = kernel.hyperparameters()
         if warp:
             self.learned += [Hyperparameter(b, _BEND) for b in (warp.lower, warp.upper)]
@@ -105,7 +105,7 @@ class Objective:
             pull[slot] = shared + (offset - level) / (prior.scatter or 1.0) ** 2
         return pull
 
-    def _misfit(self, part: _Part, theta: Array, gradient: Array | None) -> float:
+    def _misfit(self, part: _Subset, theta: Array, gradient: Array | None) -> float:
         """Return minus one part's log evidence, and add to the gradient."""
         warp, n = self.warp_at(theta), len(part.Y)
         evaluation = self.kernel_at(theta, part.kernel).evaluate(part.X)
@@ -192,21 +192,40 @@ class Effort(NamedTuple):
     tol: float = 1e-2
 
 
+def _neighbourhoods(data: Dataset, rows: Array, count: int) -> list[Array]:
+    """Halve the rows across their longest axis, so that parts show fine detail too."""
+    if count == 1:
+        return [rows]
+    Z = data.X[rows] - data.X[rows].mean(axis=0)
+    if data.has_blocks:
+        codes = np.unique(cast(Array, data.blocks)[rows], return_inverse=True)[1]
+        Z = block_means(Z, codes, np.ones(len(Z)))[codes]
+    along = Z @ np.linalg.svd(Z, full_matrices=False)[2][0]
+    along *= np.copysign(1, along @ np.arange(len(rows)))
+    rows, half = rows[along.round(6).argsort(kind="stable")], count // 2
+    first, second = np.split(rows, [len(rows) * half // count])
+    return _neighbourhoods(data, first, half) + _neighbourhoods(
+        data, second, count - half
+    )
+
+
 def learn_in_blocks(
     kernel: _Kernel, data: Dataset, noise: Array, effort: Effort, warps: bool = False
 ) -> Learned[_Kernel]:
     """Learn from some of the rows, with a random effect if they have blocks."""
     some, noise = data.take(rows := data.sample(effort.rows)), noise[rows]
-    is_shared = some.blocks is not None and data.has_blocks
     count = -(-len(rows) // effort.part)
-    seats = (Folds.of(some).blocks if is_shared else np.arange(len(rows))) % count
-    if np.bincount(seats).max() > 2 * effort.part:  # Such a block may be split.
-        seats = np.arange(len(rows)) % count
-    parts = [np.flatnonzero(seats == k) for k in np.unique(seats) if count > 1]
+    parts = _neighbourhoods(some, np.arange(len(rows)), count) if count > 1 else []
     warp = Warp.of(data.y, _BEND.median) if warps else None
-    options = some.X, noise, some.Y, effort.tol * count**0.5, parts, warp
-    if some.blocks is None or not is_shared:
-        return learn(kernel, *options)
-    found = learn(Sum(kernel, SharedNoise(some.blocks, noise)), *options)
-    own, odds = found.kernel.left, cast(SharedNoise, found.kernel.right).odds
-    return Learned(cast(_Kernel, own), found.converged, odds, found.warp)
+    is_shared = some.blocks is not None and data.has_blocks
+    start = (
+        Sum(kernel, SharedNoise(cast(Array, some.blocks), noise))
+        if is_shared
+        else kernel
+    )
+    found = learn(start, some.X, noise, some.Y, effort.tol * count**0.5, parts, warp)
+    if not is_shared:
+        return cast(Learned[_Kernel], found)
+    both = cast(Sum, found.kernel)
+    odds = cast(SharedNoise, both.right).odds
+    return Learned(cast(_Kernel, both.left), found.converged, odds, found.warp)

@@ -1,4 +1,4 @@
-"""The uncertainty that four regressors offer in the same way."""
+"""The uncertainty that several estimators offer in the same way."""
 
 import warnings
 from collections.abc import Sequence
@@ -19,12 +19,11 @@ from .model import PredictiveModel
 from .uncertainty import Queries
 
 
-class PredictiveMixin:
-    """Intervals, quantiles and novelty, from the estimator's ``PredictiveModel``."""
+class NoveltyMixin:
+    """Groups and novelty, from the estimator's ``PredictiveModel``."""
 
     __metadata_request__fit = {"groups": True}
     _model: PredictiveModel
-    _y_ndim: int
 
     def _models(self) -> Sequence[PredictiveModel]:
         """Return the models whose outputs, side by side, are the estimator's."""
@@ -33,6 +32,26 @@ class PredictiveMixin:
     def _queries(self, X: Table) -> Queries:
         values = check_new_rows(self, X)
         return Queries(values, values, index_times(X))
+
+    def novelty(self, X: Table) -> Array:
+        """Return the share of held-out training rows that were less unusual than each.
+
+        It is about evenly spread over [0, 1] for rows like the training rows, and 1
+        for a row unlike any of them.
+        """
+        queries, model = self._queries(X), self._models()[0]
+        with blas_threads():
+            novelty, rows = (
+                model.uncertainty.novelty,
+                model.coordinates(queries.features),
+            )
+            return novelty.share(novelty.distance(rows, queries.is_foreign))
+
+
+class PredictiveMixin(NoveltyMixin):
+    """Intervals and quantiles too."""
+
+    _y_ndim: int
 
     def _distributions(self, queries: Queries) -> list[Distribution]:
         run = TaskRunner(getattr(self, "n_jobs", 1))
@@ -76,17 +95,3 @@ class PredictiveMixin:
         They never cross, and those at 0.05 and 0.95 are the 90% interval.
         """
         return self._quantiles(X, check_quantiles(quantiles))
-
-    def novelty(self, X: Table) -> Array:
-        """Return the share of held-out training rows that were less unusual than each.
-
-        It is about evenly spread over [0, 1] for rows like the training rows, and 1
-        for a row unlike any of them.
-        """
-        queries, model = self._queries(X), self._models()[0]
-        with blas_threads():
-            novelty, rows = (
-                model.uncertainty.novelty,
-                model.coordinates(queries.features),
-            )
-            return novelty.share(novelty.distance(rows, queries.is_foreign))

@@ -12,12 +12,12 @@ import numpy as np
 
 from .._blend.blend import Blend
 from .._blend.encoding import Encoder
+from .._blend.ensemble import Ensemble, Part
 from .._blend.flattening import Flattening
 from .._blend.members.base import Predictor
 from .._blend.members.forest import Forest
 from .._blend.members.kernel import KernelModel
 from .._blend.model import BlendModel
-from .._blend.panel import Panel, Part
 from .._blend.regressor import SmallSampleRegressor
 from .._blend.views import Ranks, Views
 from .._core.dataset import Dataset
@@ -212,8 +212,8 @@ def _blend(old: Old, data: Dataset) -> Blend:
         for (view, model), weight in zip(old.members, weights, strict=True)
     ]
     far = np.full(len(plain.low), np.inf)
-    panel = Panel(Views(plain, unskewed, Ranks([], [])), parts)
-    return Blend(Flattening(-far, far, np.ones(len(far))), panel, np.inf)
+    ensemble = Ensemble(Views(plain, unskewed, Ranks([], [])), parts)
+    return Blend(Flattening(-far, far, np.ones(len(far))), ensemble, np.inf)
 
 
 def _automatic(state: State) -> None:
@@ -231,7 +231,7 @@ def _automatic(state: State) -> None:
     outputs = [data.output(j) for j in range(Y.shape[1])]
     seed, position = state.pop("_seed"), state.pop("_position")
     state["_outputs"] = [
-        BlendModel(rows, False, _blend(old, rows), seed, None, None, position)
+        BlendModel(rows, False, seed, None, position, _blend(old, rows), None)
         for rows, old in zip(outputs, state.pop("_committees"), strict=True)
     ]
     state["outliers_"] = np.empty(0, int)

@@ -92,9 +92,30 @@ def test_a_skewed_y_needs_no_positive_values(rng):
 
 @pytest.mark.parametrize("grouped", [False, True])
 def test_many_rows_are_learned_from_in_parts(grouped, rng):
-    X, groups = rng.uniform(-2, 2, (1100, 4)), np.arange(900) // 5
+    X, groups = rng.uniform(-2, 2, (1500, 4)), np.arange(1300) // 5
     truth = np.sin(2 * X[:, 0]) * X[:, 1] + np.abs(X[:, 2])
-    y = truth[:900] + 0.1 * rng.normal(size=900)
-    model = SmallSampleRegressor().fit(X[:900], y, groups=groups if grouped else None)
-    assert rmse(truth[900:], model.predict(X[900:])) < 0.07
+    y = truth[:1300] + 0.1 * rng.normal(size=1300)
+    model = SmallSampleRegressor().fit(X[:1300], y, groups=groups if grouped else None)
+    assert rmse(truth[1300:], model.predict(X[1300:])) < 0.07
     assert model.weights_["linear"] == 0
+
+
+def test_a_bent_effect_is_found_among_a_hundred_columns():
+    X = np.random.default_rng(1).normal(size=(600, 100))
+    truth = 2 * X[:, 0] + X[:, 1] + np.sin(2 * X[:, 2]) * X[:, 3]
+    y = truth + 0.3 * np.random.default_rng(2).normal(size=600)
+    assert error(SmallSampleRegressor(), X, y, truth, 300) < 0.35
+
+
+def test_one_large_group_does_not_flatten_the_fit(rng):
+    X = rng.normal(size=(240, 3))
+    truth = 2 * X[:, 0] + X[:, 1]
+    y = truth[:40] + 0.2 * rng.normal(size=40)
+    model = SmallSampleRegressor().fit(X[:40], y, groups=np.arange(40) == 0)
+    assert rmse(truth[40:], model.predict(X[40:])) < 0.3
+
+
+def test_a_tiny_y_with_a_ratio(rng):
+    X = rng.uniform(1, 5, (30, 3))
+    y = X[:, 0] / X[:, 1] + 0.01 * rng.normal(size=30)
+    assert rmse(y, 1e170 * SmallSampleRegressor().fit(X, 1e-170 * y).predict(X)) < 0.05

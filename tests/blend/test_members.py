@@ -3,8 +3,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import rankdata, zscore
 from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from sklearn_smallsample._blend.members import regressors
+from sklearn_smallsample._blend.members import classifiers, logistic, regressors
 from sklearn_smallsample._blend.members.forest import ForestMember
 from sklearn_smallsample._blend.members.formula import FormulaMember
 from sklearn_smallsample._blend.views import Ranks
@@ -29,6 +31,36 @@ def test_every_member_keeps_the_protocol(name, rows, rng):
     shuffled = rows.take(order := rng.permutation(40))
     found = member.fit(shuffled, Folds.of(shuffled)).held_out
     assert_allclose(found, held_out[order], atol=1e-6)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("name", classifiers(Dataset(*[np.eye(2)] * 2, np.ones(2)), 0))
+def test_every_classifier_gives_probabilities(name, n_classes, data):
+    X, y = data
+    Y = np.eye(n_classes)[y.argsort().argsort() * n_classes // 40]
+    rows = Dataset(X, Y, np.ones(40))
+    model, held_out, *_ = classifiers(rows, 0)[name].fit(rows, Folds.of(rows))
+    for found in held_out, from_plain(to_plain(model)).predict(X):
+        assert_allclose(found.sum(axis=1), 1)
+        assert found.min() > -1e-12 and np.var(found - Y) < 0.7 * np.var(Y)
+
+
+def test_the_logistic_member_solves_and_holds_out_as_scikit_learn_does(
+    rng, monkeypatch
+):
+    monkeypatch.setattr(logistic, "_LEARNING_STEPS", ())
+    monkeypatch.setattr(logistic, "_INTERCEPT_PRECISION", 0.0)
+    X = rng.normal(size=(80, 3))
+    y = (X[:, 0] + rng.logistic(size=80) > 0.5) * 1.0
+    found, peer = (
+        fit(logistic.LogisticMember(), X, y),
+        LogisticRegression(C=5 / 3, tol=1e-9),
+    )
+    assert_allclose(
+        found.model.predict(X)[:, 0], peer.fit(X, y).decision_function(X), atol=1e-5
+    )
+    refits = cross_val_predict(peer, X, y, cv=LeaveOneOut(), method="decision_function")
+    assert_allclose(found.held_out[:, 0], refits, atol=0.05)
 
 
 def fit(member, X, y, weights=None):

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 import sklearn_smallsample as small
 from sklearn_smallsample._gp import posterior
 
-from ..estimators import ESTIMATORS, name
+from ..estimators import ESTIMATORS, name, target
 from ..stored.cases import Table, answers
 
 every = pytest.mark.parametrize("estimator", ESTIMATORS, ids=name)
@@ -30,14 +30,17 @@ OTHER_SETTINGS = {
     "time": 1,
     "extrapolation": "constant",
     "n_terms": 3,
+    "class_weight": "balanced",
     "scoring": "neg_max_error",
     "random_state": 7,
 }
 
 
 @pytest.fixture
-def table(data):
+def table(data, request):
     X, y = data[0][:24], data[1][:24]
+    if estimator := request.node.callspec.params.get("estimator"):
+        y = target(estimator, y)
     return Table(X, y, X + 0.1, y)
 
 
@@ -53,7 +56,9 @@ def test_browsing_computes_nothing(estimator, table, monkeypatch):
     monkeypatch.setattr(posterior, "lapack", None)  # Every refit would need it.
     for shown in model, make_pipeline(model):
         assert name(model) in shown._repr_html_()
-    lazy = {"errors_", "cv_predictions_", "loo_residuals_"} & set(dir(type(model)))
+    lazy = {"errors_", "cv_predictions_", "cv_probabilities_", "loo_residuals_"} & set(
+        dir(type(model))
+    )
     assert lazy <= set(dir(model))
     assert not lazy & set(dir(estimator))
 

@@ -26,8 +26,15 @@ import sklearn_smallsample as small
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 N_TRAINING, N_ROWS = 40, 240
-METHODS = ("predict", "predict_interval", "transform", "transform_interval")
-ATTRIBUTES = ("cv_predictions_", "loo_residuals_", "errors_")
+METHODS = (
+    "predict",
+    "predict_interval",
+    "transform",
+    "transform_interval",
+    "predict_proba",
+    "predict_set",
+)
+ATTRIBUTES = ("cv_predictions_", "loo_residuals_", "errors_", "cv_probabilities_")
 
 
 class Table(NamedTuple):
@@ -121,6 +128,11 @@ def named():
     return _cut(frame, np.r_[table.y, table.truth], gappy)
 
 
+def classes(table, cuts):
+    y, truth = (np.searchsorted(cuts, each) for each in (table.y, table.truth))
+    return table._replace(y=y, truth=truth)
+
+
 def panel(n_regions=3):
     """For an imputer, the new rows are the training rows without their gaps."""
     rng, n = np.random.RandomState(4), 14
@@ -167,6 +179,11 @@ def cases():
         "automatic, mixed": (automatic(), mixed()),
         "automatic, mixed and complete": (automatic(), mixed(gaps=False)),
         "automatic, polars": (automatic(), mixed_polars()),
+        "classifier": (small.SmallSampleClassifier(), classes(numbers(), [4.5])),
+        "classifier, mixed": (
+            small.SmallSampleClassifier(class_weight="balanced"),
+            classes(mixed(), [8.5, 10]),
+        ),
         "lssvr": (small.LSSVR(), numbers()),
         "lssvr, two outputs": (small.LSSVR(kernel="matern", ard=True), two_outputs()),
         "lssvr, robust": (small.LSSVR(robust=True), numbers()),

@@ -1,6 +1,9 @@
 """What the blend asks of a member."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from ..._core import Array
 from ..._core.dataset import Dataset
@@ -8,7 +11,8 @@ from ..._core.folds import Folds
 from ..views import View
 
 # Votes in the median, which let the members on y itself carry a line beyond the data.
-WARPED_VOTE, FLAT_VOTE = 0.75, 0.25
+WARPED_VOTE, LOW_VOTE = 0.75, 0.25
+_FOLDS = 5
 
 
 class Predictor(Protocol):
@@ -36,3 +40,13 @@ class Member(Protocol):
 
     def fit(self, data: Dataset, folds: Folds) -> FittedMember:
         """Fit to rows in that view."""
+
+
+def cross_fitted(
+    fit: Callable[[Dataset], Predictor], data: Dataset, folds: Folds
+) -> FittedMember:
+    """Fit to all the rows, and anew without each fold."""
+    held_out = np.empty(data.Y.shape)
+    for train, test in folds.stratified(_FOLDS):
+        held_out[test] = fit(data.take(train)).predict(data.X[test])
+    return FittedMember(fit(data), held_out)

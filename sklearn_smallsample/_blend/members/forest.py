@@ -10,7 +10,7 @@ from ..._core.dataset import Dataset
 from ..._core.folds import Folds
 from ..._core.records import stored
 from ..views import View
-from .base import FLAT_VOTE, FittedMember
+from .base import LOW_VOTE, FittedMember
 
 _FOLDS = 6
 _LANES = 16  # Rows that go down a tree side by side, so that their waits overlap.
@@ -71,11 +71,17 @@ class ForestMember:
         X, w = data.X.astype(np.float32), data.weights / data.weights.mean()
         columns, Y = np.ascontiguousarray(X.T), ((data.Y - origin) / unit).T.copy()
         rng, held_out, trees = np.random.default_rng(self.seed), np.zeros(Y.T.shape), []
+        sizes = []
         state = rng.integers(2**63, size=1, dtype=np.uint64)
         for _ in range(self.rounds):
             for train, test in folds.shuffled(_FOLDS, rng):
                 trees.append(self._tree(columns, Y, w, train, state))
                 held_out[test] += trees[-1].predict(X[test]) / self.rounds
+                sizes.append(len(train))
         forest = Forest.of(trees)
-        forest = forest._replace(value=origin + unit * forest.value)
-        return FittedMember(forest, origin + unit * held_out, FLAT_VOTE)
+        # A tree counts by its rows, which are few without a large group.
+        says = np.repeat(
+            np.divide(sizes, np.mean(sizes)), [len(tree.value) for tree in trees]
+        )
+        forest = forest._replace(value=origin + unit * says[:, None] * forest.value)
+        return FittedMember(forest, origin + unit * held_out, LOW_VOTE)

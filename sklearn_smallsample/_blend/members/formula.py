@@ -12,13 +12,13 @@ from ..._core.dataset import Dataset
 from ..._core.folds import Folds, Split
 from ..._core.records import stored
 from ..views import View
-from .base import FittedMember
+from .base import LOW_VOTE, FittedMember
 from .stepwise import Candidates, choose_terms
 
 _LINE, _RECIPROCAL, _LOG = range(3)
 # Where a ratio's or a log's pole lies below a column, in medians above its least value.
 _POLES = (0.3, 1.5)
-_MOST_COLUMNS = 30  # With more, the pairs are too many, and only columns are tried.
+_PAIRS_LIMIT = 30  # With more, the pairs are too many, and only columns are tried.
 _CHOOSING_ROWS, _FOLDS = 250, 5
 _NEAR = 0.2  # In SDs of y: with a smaller error, the poles are worth finding.
 _POLE_REACH = 4.0  # How far the log of a pole's distance may move.
@@ -26,7 +26,7 @@ _POLE_REACH = 4.0  # How far the log of a pole's distance may move.
 
 @stored("member.factors")
 class Factors(NamedTuple):
-    """For t = (x - low) / unit, each is t, 1 / (1 + t) or ln(1 + t)."""
+    """For t = (x - low) / unit, each is t, 1 / (1 + t) or ln(1 + t), in that order."""
 
     columns: Array
     shapes: Array
@@ -39,7 +39,7 @@ class Factors(NamedTuple):
         low, high = X.min(axis=0), X.max(axis=0)
         found = [(j, _LINE, 1.0) for j in range(X.shape[1])]
         bent = np.flatnonzero(((low < X) & (high > X)).any(axis=0)).tolist()
-        bent = bent if X.shape[1] <= _MOST_COLUMNS else bent[:0]
+        bent = bent if X.shape[1] <= _PAIRS_LIMIT else bent[:0]
         medians = {j: np.median(X[X[:, j] > low[j], j]) - low[j] for j in bent}
         for shape in _RECIPROCAL, _LOG:
             found += [(j, shape, pole * medians[j]) for j in bent for pole in _POLES]
@@ -54,13 +54,11 @@ class Factors(NamedTuple):
         """Return a row for each factor, and a last one of ones."""
         values = np.ones((len(self.columns) + 1, len(X)))
         values[:-1] = (X.T[self.columns] - self.low[:, None]) / self.unit[:, None]
-        logs, end = self.shapes.searchsorted([_LOG, _LOG + 1])
-        bent = values[self.shapes.searchsorted(_RECIPROCAL) : end]
-        np.maximum(bent + 1, 0.5, out=bent)  # No nearer than halfway to the pole.
-        np.log(values[logs:end], out=values[logs:end])
-        np.reciprocal(
-            bent[: len(bent) - end + logs], out=bent[: len(bent) - end + logs]
-        )
+        first, middle = self.shapes.searchsorted([_RECIPROCAL, _LOG])
+        # No value comes nearer than halfway to the pole.
+        values[first:-1] = np.maximum(values[first:-1] + 1, 0.5)
+        values[first:middle] = 1 / values[first:middle]
+        values[middle:-1] = np.log(values[middle:-1])
         return values
 
 
@@ -95,6 +93,11 @@ def _coefficients(design: Array, y: Array, weights: Array) -> Array:
     return coef
 
 
+def _standardised(values: Array, y: Array) -> Array:
+    span = np.ptp(y) or 1.0  # Squares of a tiny y would underflow.
+    return values / span / (np.std(y / span) or 1.0)
+
+
 def _with_fitted_poles(factors: Factors, terms: Array, data: Dataset) -> Factors | None:
     """Give each column that the terms bend the one pole that fits best, if any is."""
     is_bent = factors.shapes != _LINE
@@ -117,7 +120,7 @@ def _with_fitted_poles(factors: Factors, terms: Array, data: Dataset) -> Factors
         found = design @ _coefficients(design, y, data.weights) - y
         return found * np.sqrt(data.weights / data.weights.sum())
 
-    y = (data.y - data.y[0]) / data.y.std()
+    y = _standardised(data.y - data.y[0], data.y)
     start = np.bincount(which, np.log(factors.unit[moves])) / np.bincount(which)
     if np.linalg.norm(misses(start)) > _NEAR:
         return None
@@ -141,7 +144,7 @@ class _Search(NamedTuple):
             data.sample(_CHOOSING_ROWS),
             data.X.shape[1],
         )
-        n_partners = int(factors.shapes.searchsorted(_LOG)) * (p <= _MOST_COLUMNS)
+        n_partners = int(factors.shapes.searchsorted(_LOG)) * (p <= _PAIRS_LIMIT)
         candidates = Candidates.of(values[:, sample], p, n_partners)
         return cls(factors, values, data, sample, candidates)
 
@@ -149,13 +152,6 @@ class _Search(NamedTuple):
         seen = np.isin(self.sample, rows)
         some = self.data.take(self.sample[seen] if seen.any() else rows[:1])
         return choose_terms(self.candidates.on(seen), some)
-
-    def score(self, terms: Array) -> float:
-        """Return the extended BIC of these terms."""
-        design, data = _products(self.values, terms).T, self.data
-        misses = design @ _coefficients(design, data.y, data.weights) - data.y
-        square = data.weights @ (misses / data.y.std()) ** 2 + 1e-12
-        return data.worth * np.log(square) + len(terms) * self.candidates.prices[-1]
 
 
 @dataclass(frozen=True)
@@ -170,10 +166,9 @@ class FormulaMember:
         if fitted := _with_fitted_poles(
             search.factors, whole, data.take(search.sample)
         ):
-            other = _Search.of(fitted, data)
-            if other.score(rival := other.terms(every)) < search.score(whole):
-                search, whole = other, rival
+            whole = (search := _Search.of(fitted, data)).terms(every)
         splits, held_out = folds.stratified(_FOLDS), np.empty(len(data))
+        n_seen = sum(len(split.train) for split in splits)
         found, coefs = [*(search.terms(split.train) for split in splits), whole], []
         for (train, test), terms in zip(
             [*splits, Split(every, every[:0])], found, strict=True
@@ -181,6 +176,9 @@ class FormulaMember:
             design = _products(search.values, terms).T
             coef = _coefficients(design[train], data.y[train], data.weights[train])
             held_out[test] = design[test] @ coef
-            coefs.append(coef / (2 * len(splits) if len(test) else 2))
+            coefs.append(coef / 2 * (len(train) / n_seen if len(test) else 1))
         model = _pooled(search.factors, np.vstack(found), np.concatenate(coefs))
-        return FittedMember(model, held_out[:, None])
+        # Far from the data, a product that merely helps is not to be believed.
+        is_near = _standardised(held_out - data.y, data.y).std() < _NEAR / 2
+        vote = 1.0 if is_near or (model.terms[:, 1] < 0).all() else LOW_VOTE
+        return FittedMember(model, held_out[:, None], vote)

@@ -15,11 +15,11 @@ from ..._gp.kernels import Kernel
 from ..._gp.noise import SharedNoise
 from ..._gp.process import Process
 from ..views import View
-from .base import FittedMember
+from .base import FittedMember, cross_fitted
 
 _WHOLE = Effort(rows=500, part=500, tol=0.2)
 # With more rows to condition on, rougher hyperparameters predict as well.
-_MANY, _IN_PARTS = 700, Effort(rows=600, part=150, tol=0.4)
+_MANY, _IN_PARTS = 1200, Effort(rows=600, part=150, tol=0.4)
 _OPTIMISM = 3.0  # The hyperparameters have seen the rows that are held out.
 
 
@@ -54,15 +54,22 @@ class KernelMember:
     view: View = View.PLAIN
     warps: bool = False
     vote: float = 1.0
+    refits: bool = False  # Whether held-out rows are kept from the hyperparameters too.
 
     def fit(self, data: Dataset, folds: Folds) -> FittedMember:
+        if self.refits:
+            return cross_fitted(lambda rows: self._fit(rows).model, data, folds)
+        return self._fit(data)
+
+    def _fit(self, data: Dataset) -> FittedMember:
+        blocks = Folds.of(data).blocks
         start, w = self.kernel(data.X.shape[1]), data.weights
         noise, effort = w.mean() / w, _WHOLE if len(data) <= _MANY else _IN_PARTS
         kernel, _, odds, warp = learn_in_blocks(start, data, noise, effort, self.warps)
         Y = warp.apply(data.Y) if warp else data.Y
-        shared = SharedNoise(folds.blocks, noise, odds) if odds else None
+        shared = SharedNoise(blocks, noise, odds) if odds else None
         process = Process.fit(kernel, data.X, Y, noise, shared)
-        residuals = process.posterior.loo_residuals(folds.blocks)
+        residuals = process.posterior.loo_residuals(blocks)
         variance = float(np.average((residuals**2).mean(axis=1), weights=w))
         # The copy lets go of the n x n factor.
         model = KernelModel(replace(process), warp, variance)

@@ -8,7 +8,8 @@ from ..._gp.kernels import Kernel, Prior, Scaled
 from ..._gp.profiles import Exponential, Linear, Matern
 
 # With more, few rows cannot tell the effects apart, and a distance is far quicker.
-_MOST_COLUMNS = 50
+_COLUMNWISE_LIMIT = 50
+_NARROW = 24  # The widest of the broad tables.
 
 
 def _line(p: int, variance: float = 3.0, scatter: float = 1.5) -> Kernel:
@@ -26,7 +27,7 @@ def linear(p: int) -> Kernel:
 
 def smooth(p: int) -> Kernel:
     """Return a line, plus smooth effects of the columns that may interact."""
-    if p > _MOST_COLUMNS:
+    if p > _COLUMNWISE_LIMIT:
         return _line(p) + _radial(p, Matern)
     effects = Columnwise(2 / p, 0.3, 1.0, Prior(2 / p, 1.0, 1.5))
     return _line(p) + Scaled(effects, 10.0, Prior(10.0, 4.0))
@@ -34,12 +35,14 @@ def smooth(p: int) -> Kernel:
 
 def rough(p: int) -> Kernel:
     """Return a line, plus a rough surface."""
-    return _line(p, 0.75) + _radial(p, Exponential)
+    # A weaker line suits narrow tables. On wide ones, the surface would then spend
+    # itself on straight effects, and miss the bent ones.
+    return _line(p, 0.75 if p <= _NARROW else 3.0) + _radial(p, Exponential)
 
 
 def stepped(p: int) -> Kernel:
     """Return rough effects of the columns that may interact, as trees have."""
-    if p > _MOST_COLUMNS:
+    if p > _COLUMNWISE_LIMIT:
         return _radial(p, Exponential)
     return Scaled(
         Columnwise(0.7 / p, 0.5, 0.0, Prior(0.7 / p, 0.5, 1.5)), 3.0, Prior(3.0, 2.5)

@@ -45,9 +45,12 @@ class Candidates(NamedTuple):
 
 
 def _forward(candidates: Candidates, y: Array, root: Array, n: float) -> Candidates:
-    """Return the best run of greedy steps. A chosen pair may grow by a third factor."""
-    terms, values, prices, p = candidates
-    partners, values, basis = values[:p], values * root, root[None]
+    """Return the best run of greedy steps.
+
+    Its values are multiplied by ``root``. A chosen pair may grow by a third factor.
+    """
+    terms, values, prices, m = candidates
+    partners, values, basis = values[:m], values * root, root[None]
     rest = values - (values @ root)[:, None] * root
     left, floor = np.einsum("ij,ij->i", rest, rest), _SPANNED * (values**2).sum(axis=1)
     chosen: list[int] = []
@@ -65,14 +68,14 @@ def _forward(candidates: Candidates, y: Array, root: Array, n: float) -> Candida
         q /= np.sqrt(q @ q)
         basis, y, left = np.vstack([basis, q]), y - q * (q @ y), left - (rest @ q) ** 2
         if terms[j, 1] >= 0 > terms[j, 2] and totals[-1] == min(totals):
-            grown, triples = values[j] * partners, np.tile(terms[j], (p, 1))
-            new, triples[:, 2] = grown - grown @ basis.T @ basis, np.arange(p)
-            terms, prices = np.vstack([terms, triples]), np.r_[prices, prices[-p:] + 1]
+            grown, triples = values[j] * partners, np.tile(terms[j], (m, 1))
+            new, triples[:, 2] = grown - grown @ basis.T @ basis, np.arange(m)
+            terms, prices = np.vstack([terms, triples]), np.r_[prices, prices[-m:] + 1]
             values, rest = np.vstack([values, grown]), np.vstack([rest, new])
             left = np.r_[left, (new**2).sum(axis=1)]
             floor = np.r_[floor, _SPANNED * (grown**2).sum(axis=1)]
     best = chosen[: int(np.argmin(totals))]
-    return Candidates(terms[best], values[best], prices[best], p)
+    return Candidates(terms[best], values[best], prices[best], m)
 
 
 def choose_terms(candidates: Candidates, data: Dataset) -> Array:

@@ -32,11 +32,16 @@ def _held_out_means(centres: Array, means: Array) -> Array:
     return means - errors[best, :, np.arange(means.shape[1])].T
 
 
+def _are_two_valued(Y: Array) -> Array:
+    return ((Y.min(axis=0) == Y) | (Y.max(axis=0) == Y)).all(axis=0)
+
+
 def cluster_errors(data: Dataset, codes: Array) -> tuple[Array, Array]:
     """Return each output's mean error from a row's own cluster, and from the others.
 
     X is standardised, and the weights count observations. The errors are absolute
-    values, so that a few wild rows do not decide.
+    values, so that a few wild rows do not decide. Outputs of two values have no wild
+    rows, and get root mean squares: by absolute values, two coins would seem to agree.
     """
     sizes = np.bincount(codes, data.weights)
     means = block_means(data.Y, codes, data.weights)
@@ -47,11 +52,15 @@ def cluster_errors(data: Dataset, codes: Array) -> tuple[Array, Array]:
     Y, own = data.Y[rows], codes[rows]
     # Each cluster counts once, however often it was repeated.
     share = data.weights[rows] / sizes[own] / len(repeated)
-    within = (share * np.sqrt(sizes[own] / (sizes[own] - 1))) @ np.abs(Y - means[own])
+    power = np.where(_are_two_valued(data.Y), 2.0, 1.0)
+    within = np.abs(Y - means[own]) * np.sqrt(sizes[own] / (sizes[own] - 1))[:, None]
     used = np.r_[repeated, single[evenly(len(single), _CLUSTERS - len(repeated))]]
     centres = block_means(data.X, codes, data.weights)[used]
     means[used] = _held_out_means(centres, means[used])
-    return within, share @ np.abs(Y - means[own])
+    across = np.abs(Y - means[own])
+    return (share @ within**power) ** (1 / power), (share @ across**power) ** (
+        1 / power
+    )
 
 
 def error_correlation(data: Dataset, codes: Array) -> float:
@@ -62,6 +71,8 @@ def error_correlation(data: Dataset, codes: Array) -> float:
         return _EXACT
     within, across = cluster_errors(data, codes)
     ratio = (within / (across + 1e-300))[np.ptp(data.Y, axis=0) > 0].min()
+    if _are_two_valued(data.Y).all():  # Classes, of which a rare one shows little.
+        ratio = np.linalg.norm(within) / (np.linalg.norm(across) + 1e-300)
     correlation = float(np.clip(1 - min(ratio, 1) ** 2, 0, _EXACT))
     sizes = np.bincount(codes, data.weights)
     sizes = sizes[sizes > 1]

@@ -12,6 +12,7 @@ from .._core.records import stored
 from .._core.tasks import TaskRunner
 from .members.base import FittedMember, Member, Predictor
 from .views import View, Views
+from .weights import blend_weights
 
 
 @stored("blend.part")
@@ -24,8 +25,8 @@ class Part(NamedTuple):
     vote: float
 
 
-@stored("blend.panel")
-class Panel(NamedTuple):
+@stored("blend.ensemble")
+class Ensemble(NamedTuple):
     """The members that have any weight, and the ways in which they see X."""
 
     views: Views
@@ -41,8 +42,12 @@ class Panel(NamedTuple):
         seen = self.views.apply(X, {part.view for part in self.parts})
         return np.array([part.model.predict(seen[part.view]) for part in self.parts])
 
+    def mean(self, X: Array) -> Array:
+        """Return the weighted mean of the predictions."""
+        return np.tensordot(self.weights, self.predictions(X), 1)
 
-class Audition(NamedTuple):
+
+class MemberFits(NamedTuple):
     """Every member's fit, before they are weighted."""
 
     views: Views
@@ -52,7 +57,7 @@ class Audition(NamedTuple):
     @classmethod
     def of(
         cls, members: list[Member], data: Dataset, folds: Folds, run: TaskRunner
-    ) -> "Audition":
+    ) -> "MemberFits":
         """Fit each member in its view."""
         views = Views.of(data.X, data.weights)
         seen = views.apply(data.X, set(View))
@@ -66,7 +71,14 @@ class Audition(NamedTuple):
         """The held-out predictions, of shape (members, rows, outputs)."""
         return np.array([fit.held_out for fit in self.fits])
 
-    def panel(self, weights: Array) -> Panel:
+    def weights(self, data: Dataset, is_tailed: bool) -> Array:
+        """Weight the members by their errors, which may have heavy tails."""
+        optimism = np.array([fit.optimism for fit in self.fits]) / len(data)
+        errors = (self.held_out - data.Y).reshape(len(self.fits), -1).T * (1 + optimism)
+        row_weights = data.weights.repeat(data.Y.shape[1])
+        return blend_weights(errors, row_weights, data.worth, is_tailed)
+
+    def ensemble(self, weights: Array) -> Ensemble:
         """Return the members under these weights."""
         parts = [
             Part(fit.model, int(member.view), weight, weight * fit.vote)
@@ -75,4 +87,4 @@ class Audition(NamedTuple):
             )
             if weight
         ]
-        return Panel(self.views, parts)
+        return Ensemble(self.views, parts)
