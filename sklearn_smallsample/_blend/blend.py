@@ -65,8 +65,8 @@ class FittedBlend(NamedTuple):
 
 def fit_blend(data: Dataset, seed: int, run: TaskRunner) -> FittedBlend:
     """Fit every member to one output, and weight them."""
-    rows = data.take(np.zeros(2, int)) if len(data) == 1 else data
-    folds, named = Folds.of(rows := rows.divisible()), regressors(len(rows), seed)
+    rows = data.divisible()
+    folds, named = Folds.of(rows), regressors(len(rows), seed)
     fitted = MemberFits.of(list(named.values()), rows, folds, run)
     weights = fitted.weights(rows, is_tailed=True)
     misses = weights @ fitted.held_out[..., 0] - rows.y

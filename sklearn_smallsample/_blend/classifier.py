@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_consistent_length, column_or_1d
-from sklearn.utils.class_weight import compute_class_weight
 
 from .._core import Array, Seed, Table
 from .._core.arguments import check_level, check_size
+from .._core.arrays import reciprocal
 from .._core.cells import refuse_cells
 from .._core.estimator import fit_method, on_demand
 from .._core.inputs import check_weights
@@ -35,6 +35,8 @@ def _classes(y: ArrayLike) -> _Classes:
     values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
     values = column_or_1d(values, warn=True)
     is_gap = np.array([not label.strip() for label in as_labels(values, "y")])
+    if np.ma.isMaskedArray(y):
+        is_gap |= np.ma.getmaskarray(y).ravel()
     refuse_cells(is_gap, y, "y", "the label is missing (NaN or empty). Drop such rows")
     if values.dtype == object and any(numeric := list(map(is_number, values))):
         if not all(numeric):
@@ -73,7 +75,7 @@ class SmallSampleClassifier(ClassifierMixin, BlendEstimator):
     classes_ : ndarray of shape (n_classes,)
         The labels, sorted.
     weights_ : dict
-        Each member's weight, by name.
+        The weight of each member, and of the "base rates", by name.
     cv_probabilities_ : ndarray of shape (n_samples, n_classes)
         Each row's probabilities by a refit of all the members and their weights without
         its fold, which holds its group or its replicates too.
@@ -123,7 +125,8 @@ class SmallSampleClassifier(ClassifierMixin, BlendEstimator):
     ) -> Self:
         """Fit the members and their weights.
 
-        With ``groups``, a label per row, the model is for rows of a new group.
+        With ``groups``, a label per row, the model is for rows of a new group. In
+        a table of counts, give them as ``sample_weight``.
         """
         columns, (labels, codes) = self._columns(X, y), _classes(y)
         check_consistent_length(range(columns[0].n_rows), codes)
@@ -144,15 +147,16 @@ class SmallSampleClassifier(ClassifierMixin, BlendEstimator):
         return self
 
     def _tilt(self, labels: Array, codes: Array, weights: Array) -> Array:
-        with np.errstate(divide="ignore"):
-            tilt = compute_class_weight(
-                self.class_weight,
-                classes=labels,
-                y=labels[codes],
-                sample_weight=weights,
-            )
         if self.class_weight == "balanced":
-            tilt[np.isinf(tilt)] = 0  # Such a class has no row of any weight.
+            return reciprocal(np.bincount(codes, weights / weights.sum()))
+        given = self.class_weight if isinstance(self.class_weight, dict) else {}
+        # A training fold may lack a class, so a spare name alone is no mistake.
+        names = labels.tolist()
+        if (unknown := given.keys() - names) and set(names) - given.keys():
+            raise ValueError(
+                f"class_weight names {unknown.pop()!r}, which is none of {names}."
+            )
+        tilt = np.array([given.get(name, 1) for name in names], dtype=float)
         if not (np.isfinite(tilt).all() and tilt.min() >= 0 and tilt.any()):
             raise ValueError(
                 "class_weight must be finite, not negative and not all zero, got "
@@ -177,8 +181,8 @@ class SmallSampleClassifier(ClassifierMixin, BlendEstimator):
         """Return booleans of shape (n, n_classes): the classes not ruled out.
 
         The sets hold the true class for this share of the rows, on average over all the
-        classes: a rare one may be missed more often. They are never empty, and are full
-        if the rows are too few for the level. The first call runs the refits.
+        classes: a rare one can be missed nearly always. They are never empty, and are
+        full if the rows are too few for the level. The first call runs the refits.
         """
         check_level(confidence_level)
         found, (model,) = self.predict_proba(X), self._outputs

@@ -46,8 +46,18 @@ class Dataset:
         """About how many independent rows these are worth."""
         return float(np.sqrt(len(self) * self.n_blocks))
 
+    @property
+    def counts(self) -> Array:
+        """The weights, scaled so that they sum to ``worth``."""
+        return self.weights * (self.worth / self.weights.sum())
+
     def divisible(self) -> "Dataset":
-        """Return these rows; if they are all of one block, as blocks of their own."""
+        """Return these rows; if they are all of one block, as blocks of their own.
+
+        A lone row is doubled.
+        """
+        if len(self) == 1:
+            return self.take(np.zeros(2, int)).divisible()
         return self if self.n_blocks > 1 else replace(self, blocks=np.arange(len(self)))
 
     def take(self, rows: Array) -> "Dataset":

@@ -193,3 +193,44 @@ def test_in_scikit_learns_tools(data):
     assert CalibrationDisplay.from_estimator(fit(X, y), X, y).prob_true[-1] == 1
     found = compare_models({"ours": model}, X, y, cv=3, groups=np.arange(40) // 2)
     assert found.table["model"][0] == "ours"
+
+
+@pytest.mark.parametrize("how", ["rows", "counts", "fractions", "weighted rows"])
+@pytest.mark.parametrize(
+    "counts", [[200, 100, 100, 200], [50, 0, 0, 50], [300, 0, 100, 100]]
+)
+def test_a_table_of_counts_keeps_its_size(counts, how, rng):
+    X, y, counts = np.array([[0], [0], [1], [1.0]]), np.arange(4) % 2, np.array(counts)
+    weights = counts * (1.003 if how == "fractions" else 1)
+    if "rows" in how:
+        X, y = X.repeat(counts, axis=0), y.repeat(counts)
+        weights = None if how == "rows" else rng.uniform(0.009, 0.011, len(y))
+    found = fit(X, y, sample_weight=weights).predict_proba([[0], [1]])[:, 1]
+    assert_allclose(found, counts[1::2] / (counts[::2] + counts[1::2]), atol=0.04)
+
+
+def test_pure_cells_of_a_balanced_design():
+    X = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (25, 1))
+    doses = np.arange(4.0).repeat(20)[:, None]
+    for rows, y in (X, X[:, 0] ^ X[:, 1]), (doses, doses[:, 0] // 2):
+        model = fit(rows, y)
+        assert np.abs(model.predict_proba(rows)[:, 1] - y).max() < 0.05
+        assert (model.predict_set(rows).sum(axis=1) == 1).all()
+
+
+@pytest.mark.parametrize("weight", [1e-8, 7.0, 7.5])
+def test_the_unit_of_weight_does_not_matter_outside_a_design(weight, data):
+    X, y = data[0], data[1] > 10
+    found = fit(X, y, sample_weight=np.full(40, weight)).predict_proba(X)
+    assert_allclose(found, fit(X, y).predict_proba(X), atol=1e-6)
+
+
+def test_class_weights_go_by_the_labels_as_given(data):
+    X, y = data[0], np.where(data[1] > 10, "1", "0")
+    assert set(SmallSampleClassifier(class_weight={"1": 1e9}).fit(X, y).predict(X)) == {
+        "1"
+    }
+    with pytest.raises(ValueError, match="names 'one'"):
+        SmallSampleClassifier(class_weight={"one": 2}).fit(X, y)
+    with pytest.raises(ValueError, match="row 2: the label is missing"):
+        fit(X, np.ma.array(y, mask=np.arange(40) == 2))

@@ -38,9 +38,8 @@ def classifiers(data: Dataset, seed: int) -> dict[str, Member]:
     refits = data.n_blocks < _ROWS_PER_FEATURE * data.X.shape[1]
     smooth = KernelMember(priors.smooth, View.UNSKEWED, refits=refits)
     stepped = KernelMember(priors.stepped, View.RANKED, refits=refits)
-    logistic = Prior(
-        0.5 if data.Y.shape[1] == 2 else 1.0, 0.3
-    )  # One logit is scored twice.
+    # Of two classes, the one logit is scored for the last and against the first.
+    logistic = Prior(0.5 if data.Y.shape[1] == 2 else 1.0, 0.3)
     return {
         "logistic": Calibrated(
             LogisticMember(refits=refits), logistic, bias_spread=5.0

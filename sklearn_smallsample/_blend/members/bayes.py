@@ -38,7 +38,7 @@ class Densities(NamedTuple):
 
 
 def _densities(data: Dataset) -> Densities:
-    shares = data.Y.T * (data.weights * data.worth / data.weights.sum())
+    shares = data.Y.T * data.counts
     counts = shares.sum(axis=1, keepdims=True)
     means = shares @ data.X / (counts + _MEAN_ROWS)
     squares = shares @ data.X**2 - means**2 * (counts + _MEAN_ROWS)

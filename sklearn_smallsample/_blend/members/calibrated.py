@@ -18,7 +18,7 @@ from .base import FittedMember, Member, Predictor
 
 def base_rates(data: Dataset) -> Array:
     """Return the classes' shares, under Jeffreys' prior."""
-    counts = np.average(data.Y, axis=0, weights=data.weights) * data.worth + 0.5
+    counts = data.counts @ data.Y + 0.5
     return counts / counts.sum()
 
 
@@ -61,7 +61,7 @@ class Calibrated:
     def fit(self, data: Dataset, folds: Folds) -> FittedMember:
         is_halved = self.one_column and data.Y.shape[1] == 2
         fit = self.member.fit(data.output(1) if is_halved else data, folds)
-        weights = data.weights * (data.worth / data.weights.sum())
+        weights = data.counts
         centre = weights @ (scores := _by_class(fit.held_out)) / data.worth
         scores, base = scores - centre, np.log(base_rates(data))
         spreads = np.r_[self.gain.spread, np.full(len(base), self.bias_spread)]
@@ -69,10 +69,8 @@ class Calibrated:
         def loss(theta: Array) -> tuple[float, Array]:
             logits = self.gain.median * np.exp(theta[0]) * scores
             logs = log_softmax(logits + base + theta[1:], axis=1)
-            misses, pull = (
-                (np.exp(logs) - data.Y) * weights[:, None],
-                theta / spreads**2,
-            )
+            misses = (np.exp(logs) - data.Y) * weights[:, None]
+            pull = theta / spreads**2
             gradient = np.append((misses * logits).sum(), misses.sum(axis=0)) + pull
             value = pull @ theta / 2 - weights @ (logs * data.Y).sum(axis=1)
             return value / data.worth, gradient / data.worth

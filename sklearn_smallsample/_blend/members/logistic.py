@@ -40,21 +40,19 @@ def _step(sizes: Array, resolved: Array, offsets: Array, spread: float) -> Array
     return np.clip(slope / (sizes / 2 + 1 / spread**2), -1, 1)
 
 
-class _Class(NamedTuple):
+class _OneClass(NamedTuple):
     coef: Array
     held_out: Array  # One Newton step toward the fit without each row.
 
 
-def _one_class(design: Array, y: Array, weights: Array) -> _Class:
+def _one_class(design: Array, y: Array, weights: Array) -> _OneClass:
     """Alternate Newton's steps with MacKay's updates of the variances."""
     p = design.shape[1] - 1
     coef, level, offsets = np.zeros(p + 1), np.zeros(()), np.zeros(p)
     precision, logits = np.full(p + 1, _INTERCEPT_PRECISION), np.zeros(len(y))
     for step in range(_STEPS):
-        precision[1:], chances = (
-            p / _PRIOR.median / np.exp(level + offsets),
-            expit(logits),
-        )
+        precision[1:] = p / _PRIOR.median / np.exp(level + offsets)
+        chances = expit(logits)
         scaled = design * np.sqrt(weights * chances * (1 - chances))[:, None]
         covariance = np.linalg.inv(scaled.T @ scaled + np.diag(precision))
         move = covariance @ ((weights * (y - chances)) @ design - precision * coef)
@@ -68,13 +66,12 @@ def _one_class(design: Array, y: Array, weights: Array) -> _Class:
             offsets -= offsets.mean()
     variances, chances = ((design @ covariance) * design).sum(axis=1), expit(logits)
     room = np.maximum(1 - weights * chances * (1 - chances) * variances, 1e-3)
-    return _Class(coef, logits - weights * (y - chances) * variances / room)
+    return _OneClass(coef, logits - weights * (y - chances) * variances / room)
 
 
 def _fit(data: Dataset) -> FittedMember:
     design = np.c_[np.ones(len(data)), data.X]
-    weights = data.weights * (data.worth / data.weights.sum())
-    classes = [_one_class(design, y, weights) for y in data.Y.T]
+    classes = [_one_class(design, y, data.counts) for y in data.Y.T]
     coef, held_out = map(np.column_stack, zip(*classes, strict=True))
     return FittedMember(Lines(coef[0], coef[1:]), held_out)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._core import Array
+from ..._core.arrays import row_keys
 from ..._core.dataset import Dataset, Merged, merge_rows
 from .finding import NUMBERS, Columns, Replicates, find_replicates
 from .ties import lattice_fill, ties_surprise
@@ -33,6 +34,23 @@ def _copy_counts(weights: Array) -> Array:
     return np.ones(len(weights))
 
 
+def _cases(merged: Merged) -> Array:
+    """Return how many cases each distinct row stands for, if its copies are cases."""
+    weights, position = merged.dataset.weights, merged.position
+    rows, whole = np.bincount(position[position >= 0]), weights.round()
+    # Weights that are no counts say so little that they yield to the rows.
+    if rows.max() > 1 and not np.allclose(weights, whole, 1e-9, 0):
+        return rows * 1.0
+    return np.maximum(whole, 1)
+
+
+def _is_design(data: Dataset, cases: Array) -> bool:
+    """Return whether X recurs by design: with another y, or no more than by chance."""
+    X = np.nan_to_num(data.X)
+    cells = np.unique(row_keys(X), return_inverse=True)[1]
+    return cells.max() < 0.75 * len(X) - 1 or not ties_surprise(X, cases, cells)
+
+
 class Observations(NamedTuple):
     """The rows to fit, each with a block, and where each given row went."""
 
@@ -58,8 +76,9 @@ def observations(given: Dataset, columns: Columns = NUMBERS) -> Observations:
     merged = merge_rows(given)
     data, counts = merged.dataset, _copy_counts(merged.dataset.weights)
     found = find_replicates(replace(data, weights=counts), columns)
-    if not found and counts.max() > 1 and _copies_are_chance(data):
-        merged = _repeated(merged, counts)
+    if not found and (cases := _cases(merged)).max() > 1 and _copies_are_chance(data):
+        # Outside a design, a factor that all the counts share is only a unit of weight.
+        merged = _repeated(merged, cases if _is_design(data, cases) else counts)
     data, source, position = merged
     if given.blocks is not None:
         return Observations(data, source, position, None)
