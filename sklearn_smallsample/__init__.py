@@ -4,6 +4,9 @@ from ._blend.classifier import SmallSampleClassifier
 from ._blend.regressor import SmallSampleRegressor
 from ._impute.estimator import KPCAImputer
 from ._impute.pooling import PooledEstimate, pool_estimates
+from ._inspection.effects import Effect
+from ._inspection.explanation import Explanation, explain
+from ._inspection.suggestions import Suggestions, suggest
 from ._linear.metrics import log_rmse, relative_accuracy, symmetric_percent_error
 from ._linear.percent import SymmetricPercentLinear
 from ._linear.sgd import SGDLinearRegressor
@@ -13,6 +16,7 @@ from ._model_selection.report import ModelComparison
 from ._model_selection.search import PSOSearchCV
 from ._model_selection.splitter import GlobalShuffleKFold
 from ._plot.comparison import ComparisonDisplay
+from ._plot.effects import EffectDisplay
 from ._plot.folds import FoldErrorDisplay
 from ._plot.imputation import ImputationDisplay
 from ._plot.intervals import IntervalDisplay
@@ -28,6 +32,9 @@ __version__ = "0.2.0.dev0"
 __all__ = [
     "LSSVR",
     "ComparisonDisplay",
+    "Effect",
+    "EffectDisplay",
+    "Explanation",
     "FoldErrorDisplay",
     "GlobalShuffleKFold",
     "ImputationDisplay",
@@ -41,13 +48,16 @@ __all__ = [
     "SGDLinearRegressor",
     "SmallSampleClassifier",
     "SmallSampleRegressor",
+    "Suggestions",
     "SwarmDisplay",
     "SymmetricPercentLinear",
     "compare_models",
+    "explain",
     "log_rmse",
     "pool_estimates",
     "predict_interval",
     "relative_accuracy",
+    "suggest",
     "supersmooth",
     "symmetric_percent_error",
 ]

@@ -14,7 +14,7 @@ LEVELS = [
     {"_optimize", "_predictive"},
     {"_linear", "_lssvr", "_pursuit", "_impute"},
     {"_blend"},
-    {"_model_selection"},
+    {"_model_selection", "_inspection"},
     {"_plot"},
 ]
 LEVEL = {folder: k for k, folders in enumerate(LEVELS) for folder in folders}

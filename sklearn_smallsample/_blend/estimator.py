@@ -79,7 +79,7 @@ class BlendEstimator(NoveltyMixin, CallbackSupportMixin, SmallSampleEstimator):
         self.columns_ = schema.describe([column.name for column in columns])
         table, dates = schema.read(columns), schema.positions(Dates)
         self._clock = _clock(table, dates, index_times(X))
-        given = Dataset(table, Y, weights, None, self._times(X, table))
+        given = Dataset(table, Y.copy(), weights.copy(), None, self._times(X, table))
         given, kinds = (
             with_groups(given, groups),
             Columns(schema.positions(Labels), dates),
@@ -91,8 +91,7 @@ class BlendEstimator(NoveltyMixin, CallbackSupportMixin, SmallSampleEstimator):
         return int(generator(self.random_state).integers(2**31))
 
     def _keep(self, outputs: Sequence[RowModel], rows: Output) -> None:
-        self._outputs = list(outputs)
-        self._unused = rows.table.X[self._is_unused()]
+        self._outputs, self._given = list(outputs), rows.table
 
     def _is_unused(self) -> Array:
         """Return a mask of the training rows that some output was not fitted to."""
@@ -144,7 +143,9 @@ class BlendEstimator(NoveltyMixin, CallbackSupportMixin, SmallSampleEstimator):
                 for m in self._outputs
             ]
             means[is_unused] = np.where(
-                np.hstack(lacking), self._predict(self._unused), means[is_unused]
+                np.hstack(lacking),
+                self._predict(self._given.X[is_unused]),
+                means[is_unused],
             )
         return means
 

@@ -1,5 +1,6 @@
 """Users' numbers as float arrays, with errors that name the cause and the column."""
 
+from collections.abc import Hashable
 from numbers import Real
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from . import Array, Table
 from .arrays import as_columns
 from .cells import column_label, column_names, refuse_cells, refuse_lazy, refuse_text
 from .dataset import Dataset
+from .records import stored
 
 
 def is_ready(X: Table, min_rows: int) -> bool:
@@ -91,17 +93,26 @@ def check_targets(X: Table, y: ArrayLike) -> Array:
     return targets
 
 
+@stored("frame")
+class Frame(NamedTuple):
+    """The library of a fitted DataFrame, and its column names unless they are text."""
+
+    library: str
+    names: list[Hashable]
+
+
 def check_columns(
     estimator: BaseEstimator, X: Table, y: Table = "no_validation", *, reset: bool
 ) -> None:
     """Record X's columns or compare them, also where their names are no text."""
     validate_data(estimator, X, y, reset=reset, skip_check_array=True)
     given = None if hasattr(estimator, "feature_names_in_") else column_names(X)
-    names = [str(name) for name in given or ()]
     if reset:
-        estimator._column_names = names
+        is_frame = hasattr(X, "columns") and nw.dependencies.is_into_dataframe(X)
+        library = str(nw.from_native(X).implementation) if is_frame else ""
+        estimator._frame = Frame(library, given or [])
         return
-    known = getattr(estimator, "_column_names", [])
+    names, known = ([*map(str, each)] for each in (given or (), estimator._frame.names))
     if any(a != b and a in known for a, b in zip(names, known, strict=False)):
         raise ValueError(
             f"X's columns must be in the same order as in fit: {', '.join(known[:20])}."

@@ -27,6 +27,9 @@ class Columnwise(Kernel):
     rate: float
     slope: float = 0.0
     prior: Prior | None = None
+    n_labels: int = (
+        0  # The last so many columns are codes, which are equal or far apart.
+    )
 
     def _points(self, X: Array) -> Array:
         points = np.empty((X.shape[1], 3, len(X)))
@@ -34,7 +37,12 @@ class Columnwise(Kernel):
             np.maximum(self.rate * X.T, -_FARTHEST), _FARTHEST
         )
         np.divide(1.0, np.exp(u, out=points[:, 1]), out=points[:, 2])
+        if self.n_labels:
+            points[-self.n_labels :, 0] = X.T[-self.n_labels :]
         return points
+
+    def _slopes(self, X: Array) -> Array:
+        return np.where(np.arange(-X.shape[1], 0) < -self.n_labels, self.slope, -1.0)
 
     def _shares(self, X: Array) -> Array:
         return np.full(X.shape[1], self.odds / (1 + self.odds))
@@ -43,11 +51,12 @@ class Columnwise(Kernel):
         from .columnwise_loops import values
 
         U, V, shares = self._points(X), self._points(Z), self._shares(X)
+        slopes = self._slopes(X)
 
         def panel(rows: slice, columns: slice) -> Array:
             u, v = (np.ascontiguousarray(a) for a in (U[..., rows], V[..., columns]))
             out = np.empty((u.shape[2], v.shape[2]))
-            values(u, v, shares, self.slope, out)
+            values(u, v, shares, slopes, out)
             return out
 
         return panel
@@ -55,7 +64,7 @@ class Columnwise(Kernel):
     def expansion(self, Z: Array, dual: Array) -> Expansion:
         from .columnwise_loops import add_weighted
 
-        shares, slope = self._shares(Z), self.slope
+        shares, slopes = self._shares(Z), self._slopes(Z)
         tiles = [
             (self._points(Z[i : i + _TILE]), dual[i : i + _TILE].T.copy())
             for i in range(0, len(Z), _TILE)
@@ -64,7 +73,7 @@ class Columnwise(Kernel):
         def effect(X: Array) -> Array:
             U, out = self._points(X), np.zeros((len(X), dual.shape[1]))
             for V, weights in tiles:
-                add_weighted(U, V, shares, slope, weights, np.empty(V.shape[2]), out)
+                add_weighted(U, V, shares, slopes, weights, np.empty(V.shape[2]), out)
             return out
 
         return effect
@@ -81,16 +90,16 @@ class Columnwise(Kernel):
     def evaluate(self, X: Array, amplitude: float = 1.0) -> Evaluation:
         from .columnwise_loops import add_gradient, symmetric_values
 
-        U, shares, slope = self._points(X), self._shares(X), self.slope
+        U, shares, slopes = self._points(X), self._shares(X), self._slopes(X)
         K = np.empty((len(X), len(X)))
-        symmetric_values(U, shares, slope, amplitude, K)
+        symmetric_values(U, shares, slopes, amplitude, K)
 
         def gradient(W: Array) -> list[Array | float]:
             if self.prior is None:
                 return []
             odds, each = np.full(len(U), self.odds), np.zeros(len(U))
             add_gradient(
-                U, odds, slope, np.ascontiguousarray(W), K, np.empty(len(X)), each
+                U, odds, slopes, np.ascontiguousarray(W), K, np.empty(len(X)), each
             )
             return [each if self.prior.scatter else each.sum()]
 

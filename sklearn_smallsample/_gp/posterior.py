@@ -86,14 +86,17 @@ class Posterior:
         """Predict from the kernel between new rows and the training rows."""
         return np.dot(k, self.dual) + self.intercept
 
-    def explained(self, k: Array) -> tuple[Array, Array]:
+    def explained(self, k: Array, level: float = 1.0) -> tuple[Array, Array]:
         """Return W and d: new rows' covariance is their own, less W' W, plus d d'."""
         whitened = blas.dtrsm(1.0, self.factor, k.T, lower=1)
-        return whitened, (1 - k @ self.ones) / np.sqrt(self.ones.sum())
+        return whitened, (level - k @ self.ones) / np.sqrt(self.ones.sum())
 
-    def variance(self, k: Array, prior: Array) -> Array:
-        """Return the variance left at new rows, in units of A, from their own."""
-        whitened, drift = self.explained(k)
+    def variance(self, k: Array, prior: Array, level: float = 1.0) -> Array:
+        """Return the variance left at new rows, in units of A, from their own.
+
+        For a difference between rows, the intercept cancels, and ``level`` is 0.
+        """
+        whitened, drift = self.explained(k, level)
         return (
             np.maximum(prior - np.einsum("ij,ij->j", whitened, whitened), 0) + drift**2
         )

@@ -74,6 +74,6 @@ class Warp(NamedTuple):
         ) / divisor
         return self.low + self.span * np.minimum(np.maximum(z, -1 / a), 1 + 1 / b)
 
-    def expectation(self, mean: Array, variance: float) -> Array:
+    def expectation(self, mean: Array, variance: Array | float) -> Array:
         """Return the mean of y, if the transformed values are normal."""
         return self.undo(mean[..., None] + variance**0.5 * _NODES) @ _WEIGHTS

@@ -9,8 +9,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from .._core import Estimator, Table
 from .._core.folds import Split
 from .._core.sklearn import BaseSearchCV, FitResult, _fit_and_score, has_callbacks
+from .._optimize.space import Candidate
 from .fast_path import FastPath
-from .space import Candidate
 from .trial import Trial
 
 

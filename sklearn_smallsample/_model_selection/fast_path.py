@@ -21,9 +21,9 @@ from .._core.sklearn import (
 )
 from .._lssvr.fold import Fold
 from .._lssvr.tuning import Tuner
+from .._optimize.space import Candidate
 from .batch_scoring import BatchScorer, Scored
 from .groups import group_parameters
-from .space import Candidate
 from .trial import Trial
 
 _CACHE_BYTES = 2**30  # The most that the folds' distances may take between generations.

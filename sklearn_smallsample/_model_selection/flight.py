@@ -8,9 +8,9 @@ import numpy as np
 from .._core import Array
 from .._core.sklearn import FitResult
 from .._core.threads import blas_threads
+from .._optimize.space import Candidate, Setting, Space
 from .._optimize.surrogate import GuidedSwarm
 from .._optimize.swarm import Motion, Swarm
-from .space import Candidate, Setting, Space
 
 
 class FlightSettings(NamedTuple):

@@ -3,9 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-import numpy as np
-
 from .._core import Array, Table
+from .._core.printing import TextColumn, digits_for, text_table, with_bounds
 from .._stored import Stored
 
 
@@ -46,32 +45,25 @@ class ModelComparison(Stored):
 
     def _figures(self, name: str, like: str) -> list[str]:
         """Return a column with its bounds, in digits that suit the column ``like``."""
-        width = np.median(self.table[f"{like}_high"] - self.table[f"{like}_low"])
-        digits = int(np.clip(2 - np.floor(np.log10(width)), 0, 12)) if width > 0 else 3
-        parts = (self.table[name + end] for end in ("", "_low", "_high"))
-        return [
-            f"{value:.{digits}f} [{low:.{digits}f}, {high:.{digits}f}]"
-            for value, low, high in zip(*parts, strict=True)
-        ]
+        digits = digits_for(self.table[f"{like}_high"] - self.table[f"{like}_low"])
+        values, low, high = (self.table[name + end] for end in ("", "_low", "_high"))
+        return with_bounds(values, low, high, f".{digits}f")
 
     def __repr__(self) -> str:
         worse = self.table["clearly_worse"][1:]
         verdicts = ["worse" if is_worse else "not clearly worse" for is_worse in worse]
         columns = [
-            ("<", ["model", *map(str, self.table["model"])]),
-            (">", [self.scoring, *self._figures("score", "score")]),
-            (">", ["minus the best", "", *self._figures("difference", "score")[1:]]),
-            ("<", ["verdict", "best", *verdicts]),
+            TextColumn("model", map(str, self.table["model"])),
+            TextColumn(self.scoring, self._figures("score", "score"), True),
+            TextColumn(
+                "minus the best", ["", *self._figures("difference", "score")[1:]], True
+            ),
+            TextColumn("verdict", ["best", *verdicts]),
         ]
         keys = list(self.table)
         for name in keys[keys.index("clearly_worse") + 1 :: 3]:
-            columns.append((">", [name, *self._figures(name, name)]))
-        padded = [
-            [f"{cell:{side}{max(map(len, cells))}}" for cell in cells]
-            for side, cells in columns
-        ]
-        lines = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+            columns.append(TextColumn(name, self._figures(name, name), True))
         how = "pooled over" if self.pooled else "averaged over"
-        return "\n".join(
-            [*lines, f"Scores {how} {self.n_splits} splits; 95% intervals."]
+        return text_table(
+            columns, f"Scores {how} {self.n_splits} splits; 95% intervals."
         )

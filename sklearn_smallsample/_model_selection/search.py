@@ -35,6 +35,7 @@ from .._core.sklearn import (
     search_routes,
 )
 from .._core.tasks import FitData
+from .._optimize.space import Candidate, Grid, Space
 from .._optimize.swarm import Motion
 from .._predictive import reach
 from .blocks import replicate_blocks
@@ -43,7 +44,6 @@ from .fast_path import suits_fast_path
 from .flight import Flight, FlightSettings
 from .groups import Groups
 from .scoring import Scoring
-from .space import Candidate, Grid, Space
 from .trial import Scorers, Trial
 
 _GUIDED_BUDGET = 60  # Five minutes, on five folds of a model that takes a second.

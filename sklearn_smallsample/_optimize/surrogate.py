@@ -11,7 +11,7 @@ from .._gp.evidence import learn
 from .._gp.kernels import Prior, Scaled
 from .._gp.process import Process
 from .._gp.profiles import Matern
-from .acquisition import Belief, pick_batch
+from .acquisition import Belief, Exceed, pick_batch
 from .swarm import Motion, Swarm
 
 # These did best on the design tables, tuning an SVR and a pipeline.
@@ -30,19 +30,6 @@ def _closeness(scores: Array) -> Array:
     if not (gaps := scores.max() - scores).any():
         return gaps
     return -np.log1p(gaps / np.median(gaps[gaps > 0]))
-
-
-def _belief(process: Process, points: Array) -> Belief:
-    kernel, posterior = process.kernel, process.posterior
-    k, scale = kernel(points, process.X), float(posterior.scale[0]) or 1.0
-    whitened, drift = posterior.explained(k)
-
-    def covariance(i: int) -> Array:
-        prior = kernel(points, points[[i]])[:, 0]
-        return scale * (prior - whitened[:, i] @ whitened + drift * drift[i])
-
-    variance = scale * posterior.variance(k, kernel.diagonal(points))
-    return Belief(posterior.mean(k)[:, 0], variance, covariance, scale)
 
 
 class GuidedSwarm(Swarm):
@@ -110,7 +97,8 @@ class GuidedSwarm(Swarm):
         process = self._process()
         best = float(process.mean(process.X).max())
         asked: list[int] = []
-        for pick in new[pick_batch(_belief(process, X[new]), best, min(_LATER, n))]:
+        belief = Belief.of(process, X[new])
+        for pick in new[pick_batch(belief, Exceed(best), min(_LATER, n))]:
             # A jump, or a second move of one particle, goes to the one that did worst.
             if pick >= n * _DRAFTS or (particle := pick % n) in asked:
                 particle = next(

@@ -9,6 +9,7 @@ from inspect import Parameter, signature
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from .._blend.blend import Blend
 from .._blend.encoding import Encoder
@@ -20,7 +21,9 @@ from .._blend.members.kernel import KernelModel
 from .._blend.model import BlendModel
 from .._blend.regressor import SmallSampleRegressor
 from .._blend.views import Ranks, Views
+from .._core import Array
 from .._core.dataset import Dataset
+from .._core.inputs import Frame
 from .._core.moments import Scaling
 from .._core.tasks import TaskRunner
 from .._core.threads import blas_threads
@@ -216,6 +219,27 @@ def _blend(old: Old, data: Dataset) -> Blend:
     return Blend(Flattening(-far, far, np.ones(len(far))), ensemble, np.inf)
 
 
+def _table(features: Array, encoder: Encoder, schema: Schema) -> Array:
+    """Return the rows as they were read, but with their gaps filled."""
+    expanded = np.tile(encoder.scaling.mean, (len(features), 1))
+    expanded[:, encoder.kept] = features[:, : encoder.kept.sum()]
+    expansion, table = encoder.expansion, np.zeros((len(features), len(schema.kinds)))
+    start = expansion.numeric.sum()
+    table[:, expansion.numeric], start = (
+        expanded[:, :start],
+        start + expansion.flagged.sum(),
+    )
+    for each in expansion.expanded:
+        end = start + each.expand(table[:1]).shape[1]
+        if isinstance(each, OneHot):
+            codes = np.tile(np.arange(len(each.dummies))[:, None], table.shape[1])
+            table[:, each.column] = cdist(
+                expanded[:, start:end], each.expand(codes)
+            ).argmin(axis=1)
+        start = end
+    return table
+
+
 def _automatic(state: State) -> None:
     del state["_validated"]
     state["_schema"] = schema = Schema(list(map(_kind, state.pop("_kinds"))))
@@ -234,7 +258,11 @@ def _automatic(state: State) -> None:
         BlendModel(rows, False, seed, None, position, _blend(old, rows), None)
         for rows, old in zip(outputs, state.pop("_committees"), strict=True)
     ]
-    state["outliers_"] = np.empty(0, int)
+    state["outliers_"], is_used = np.empty(0, int), position >= 0
+    table = _table(X, encoder, schema)[position]
+    table[~is_used] = state.pop("_unused")
+    shares = is_used * weights[position] / np.bincount(position[is_used])[position]
+    state["_given"] = Dataset(table, Y[position], shares)
 
 
 # Each class, the attribute that showed it was fitted, and its migration.
@@ -251,6 +279,8 @@ _MIGRATIONS: dict[type, tuple[str, Callable[[State], None]]] = {
 
 def migrate(instance: object, state: State) -> State:
     """Return today's state for this instance, from that of format 1."""
+    if "n_features_in_" in state:
+        state["_frame"] = Frame("pandas" * ("feature_names_in_" in state), [])
     for cls in type(instance).__mro__:
         if cls.__module__ != __name__.partition(".")[0]:
             continue

@@ -14,10 +14,10 @@ from sklearn_smallsample._gp.process import Process
 from sklearn_smallsample._gp.profiles import RBF
 from sklearn_smallsample._optimize.acquisition import (
     Belief,
+    Exceed,
     log_expected_improvement,
     pick_batch,
 )
-from sklearn_smallsample._optimize.surrogate import _belief
 
 
 class Bowl(BaseEstimator):
@@ -151,7 +151,7 @@ def test_a_batch_takes_one_of_each_pair_of_twins():
     covariance = np.kron(np.eye(3), np.ones((2, 2)))
     mean = np.array([1, 0.99, 0.8, 0.79, 0.5, 0.49])
     belief = Belief(mean, np.ones(6), covariance.__getitem__, 1e-6)
-    assert pick_batch(belief, 1, 3) == [0, 2, 4]
+    assert pick_batch(belief, Exceed(1), 3) == [0, 2, 4]
 
 
 def test_belief_is_the_posterior_under_a_flat_mean(rng):
@@ -160,5 +160,5 @@ def test_belief_is_the_posterior_under_a_flat_mean(rng):
     process = Process.fit(kernel, X, y, np.ones(9))
     K, k = kernel(X, X) + np.eye(9) + 1e6, kernel(new, X) + 1e6
     expected = kernel(new, new) + 1e6 - k @ np.linalg.solve(K, k.T)
-    belief = _belief(process, new)
+    belief = Belief.of(process, new)
     assert_allclose(belief.covariance(3), belief.noise * expected[3], atol=1e-4)

@@ -1,0 +1,1 @@
+"""What matters to a fitted model, and what to try next."""

@@ -1,0 +1,136 @@
+"""The experiments that could be run: a table of them, or ranges for each column."""
+
+from collections.abc import Callable, Hashable, Mapping
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from .._core import Array, Table
+from .._core.arrays import row_keys
+from .._optimize.space import Space
+from .._table.columns import as_labels, read_columns
+from .._table.kinds import UNSEEN, Ignored, Labels
+from .subject import Subject
+from .surface import unordered_labels
+
+_LISTED = 20_000  # Up to so many combinations of lists are all tried.
+_DRAWS, _LEADERS = 1000, 25
+_STEPS = (
+    0.15,
+    0.05,
+    0.015,
+)  # In quantiles: how far each round strays from the leaders.
+
+
+def read_candidates(subject: Subject, X: Table) -> Array:
+    """Read the rows, and give each label that the fit never saw a code of its own."""
+    table = subject.read(X)
+    new = [j for j in unordered_labels(subject.schema) if (table[:, j] == UNSEEN).any()]
+    columns = read_columns(X) if new else []
+    for j in new:
+        is_new = table[:, j] == UNSEEN
+        labels = [label.strip() for label in as_labels(columns[j].values[is_new])]
+        table[is_new, j] = UNSEEN - 1 - np.unique(labels, return_inverse=True)[1]
+    for j in set(subject.schema.positions(Labels)) - {
+        *unordered_labels(subject.schema)
+    }:
+        table[table[:, j] == UNSEEN, j] = np.nan  # It has no place in the order.
+    return table
+
+
+def distinct(table: Array) -> Array:
+    """Return the position of the first of each kind of row."""
+    return np.sort(
+        np.unique(row_keys(np.nan_to_num(table, nan=np.inf)), return_index=True)[1]
+    )
+
+
+class Ranges(NamedTuple):
+    """Turns points of the unit cube into tables like the one that was fitted."""
+
+    space: Space
+    names: list[Hashable]
+    library: str  # That of the fitted DataFrame, or "" for an array.
+    sizes: list[int]  # Of each axis's list, or 0 for a distribution.
+
+    @classmethod
+    def of(
+        cls,
+        given: Mapping[Hashable, Table],
+        subject: Subject,
+        library: str,
+        rng: np.random.Generator,
+    ) -> "Ranges":
+        """Check that there is a range for each column that the model reads."""
+        kinds = dict(zip(subject.names, subject.schema.kinds, strict=True))
+        missing = [
+            k for k in kinds if k not in given and not isinstance(kinds[k], Ignored)
+        ]
+        if missing or given.keys() - kinds.keys():
+            unknown = [name for name in given if name not in kinds]
+            faults = [f"lacks {missing}"] * bool(missing) + [f"has {unknown}"] * bool(
+                unknown
+            )
+            raise ValueError(
+                "candidates must give a list or a distribution for each column of X, "
+                f"but {' and '.join(faults)}."
+            )
+        for name, values in given.items():
+            if (
+                isinstance(values, tuple)
+                and len(values) == 2
+                and not any(isinstance(v, str) for v in values)
+            ):
+                raise ValueError(
+                    f"candidates[{name!r}] is a pair, which could be a range or two "
+                    "values. Give scipy.stats.uniform(low, high - low), or a list."
+                )
+            if not (np.iterable(values) or hasattr(values, "rvs")):
+                raise ValueError(
+                    f"candidates[{name!r}] needs a distribution or a list."
+                )
+        space = Space(given, rng)  # type: ignore[arg-type]
+        sizes = [len(getattr(axis, "values", ())) for axis in space.grids[0].values()]
+        return cls(space, subject.names, library, sizes)
+
+    def first_points(self, rng: np.random.Generator, count: int) -> Array:
+        """Return every combination of short lists, or else points at random."""
+        if self.is_listed:
+            return (np.array([*product(*map(range, self.sizes))]) + 0.5) / self.sizes
+        return rng.random((_DRAWS + 3 * count, self.space.n_dimensions))
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether the first points are all that there are."""
+        return 0 < prod(self.sizes) <= _LISTED
+
+    def _near(self, points: Array, step: float, rng: np.random.Generator) -> Array:
+        """Return points around the first few, some with a coordinate drawn anew."""
+        moved = points[:_LEADERS].repeat(_DRAWS // (2 * _LEADERS), axis=0)
+        moved = moved + step * rng.normal(size=moved.shape)
+        is_fresh = rng.random(moved.shape) < step
+        return np.where(is_fresh, rng.random(moved.shape), moved).clip(0, 1)
+
+    def refined(
+        self, points: Array, ranked: Callable[[Table], Array], rng: np.random.Generator
+    ) -> Array:
+        """Add rounds of points, ever nearer to those that rank first."""
+        for step in () if self.is_listed else _STEPS:
+            leaders = points[ranked(self.table(points))]
+            points = np.vstack([points, self._near(leaders, step, rng)])
+        return points
+
+    def table(self, points: Array) -> Table:
+        """Return the rows at these points. A column that is ignored may be empty."""
+        settings = [each.candidate for each in self.space.settings(points)]
+        cells = {name: [each.get(name) for each in settings] for name in self.names}  # type: ignore[call-overload]
+        if self.library:
+            return nw.from_dict(cells, backend=self.library).to_native()  # type: ignore[arg-type]
+        rows = np.array([*cells.values()], dtype=object).T
+        is_numeric = all(
+            isinstance(cell, int | float | np.number) for cell in rows.flat
+        )
+        return rows.astype(float) if is_numeric else rows

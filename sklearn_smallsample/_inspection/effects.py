@@ -1,0 +1,168 @@
+"""Accumulated local effects: a column is moved only between neighbouring values."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from .._blend.estimator import BlendEstimator
+from .._core import Array
+from .._core.arrays import block_means, evenly
+from .._core.dataset import Dataset
+from .._core.records import stored
+from .._lssvr.estimator import LSSVR
+from .._table.kinds import Dates, Ignored, Kind, Labels
+from .subject import Subject, subject_of
+from .surface import MAX_ROWS, Coordinates, Surface, unordered_labels
+
+_VALUES = 17  # The most points on a curve.
+_MOVES = 600  # The most rows that are moved, unless there are more steps than that.
+
+
+class Effect(NamedTuple):
+    """How the prediction changes with one column, around its average over the rows.
+
+    With several outputs, or over two classes, the last three have a column for each.
+    Of two classes they are for the second.
+
+    Attributes
+    ----------
+    values : ndarray
+        Numbers or dates that span the column, or its labels.
+    effect : ndarray
+        The effect at each value, in the units of y or in probability.
+    low : ndarray
+        The lower end of its band.
+    high : ndarray
+        The upper end.
+    """
+
+    values: Array
+    effect: Array
+    low: Array
+    high: Array
+
+
+def _by_likeness(codes: Array, others: Array) -> Array:
+    """Order the labels so that neighbours have like rows."""
+    levels, positions = np.unique(codes, return_inverse=True)
+    means = block_means(np.c_[others, 0 * codes], positions, np.ones(len(codes)))
+    places = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)[0][:, 0]
+    return levels[np.argsort(places.round(9), kind="stable")]
+
+
+def _shown(values: Array, kind: Kind) -> Array:
+    if isinstance(kind, Labels):
+        return np.array(kind.labels, dtype=object)[values.astype(int)]
+    if isinstance(kind, Dates):
+        return (values * 86400).round().astype(np.int64).astype("datetime64[s]")
+    return values
+
+
+class _Path(NamedTuple):
+    """Some of a column's values in order, and where each row lies among them."""
+
+    values: Array
+    places: Array
+
+    def moves(self) -> tuple[Array, Array]:
+        """Return steps from one value to the next, each with a row that lies on it."""
+        most = max(_MOVES // (len(self.values) - 1), 1)
+        rows = [
+            np.flatnonzero(np.abs(self.places - k - 0.5) <= 0.5)
+            for k in range(len(self.values) - 1)
+        ]
+        rows = [own[evenly(len(own), most)] for own in rows]
+        return np.repeat(np.arange(len(rows)), list(map(len, rows))), np.concatenate(
+            rows
+        )
+
+    def accumulation(self, weights: Array) -> Array:
+        """Return the matrix from the steps' rises to effects that average 0."""
+        steps = np.arange(len(self.values) - 1)
+        climbed = np.average((self.places[:, None] - steps).clip(0, 1), 0, weights)
+        return np.tri(len(self.values), len(steps), -1) - climbed
+
+
+@stored("effects")
+@dataclass(frozen=True, eq=False)
+class Effects:
+    """Works out a fitted estimator's effects as they are asked for."""
+
+    estimator: BlendEstimator | LSSVR
+
+    @cached_property
+    def subject(self) -> Subject:
+        """The estimator's columns."""
+        return subject_of(self.estimator)
+
+    @cached_property
+    def _rows(self) -> Dataset:
+        rows = self.subject.rows(trusts_all=False)
+        return rows.take(np.sort(rows.sample(MAX_ROWS)))
+
+    @cached_property
+    def _surface(self) -> Surface:
+        return Surface.of(self._rows, Coordinates.of(self._rows.X, self.subject.schema))
+
+    def _path(self, rows: Dataset, j: int) -> _Path:
+        x, schema = rows.X[:, j], self.subject.schema
+        if j in unordered_labels(schema):
+            coordinates = self._surface.coordinates
+            Z, n_numbers = coordinates.apply(rows.X), len(coordinates.numbers)
+            marks = [
+                rows.X[:, [k]] == np.unique(rows.X[:, k])
+                for k in coordinates.labels
+                if k != j
+            ]
+            values = _by_likeness(x, np.hstack([Z[:, :n_numbers], *marks]))
+            return _Path(values, values.argsort()[np.sort(values).searchsorted(x)])
+        values = np.unique(x)
+        if len(values) > _VALUES and not isinstance(schema.kinds[j], Labels):
+            values = np.unique(
+                np.r_[
+                    np.sort(x)[evenly(len(x), _VALUES)], values[evenly(len(values), 5)]
+                ]
+            )
+        return _Path(values, np.interp(x, values, np.arange(len(values))))
+
+    def _doubt(self, points: Array, functional: Array, effect: Array) -> Array:
+        """Return the process's mean square distance from these effects."""
+        process, Z = self._surface.process, self._surface.coordinates.apply(points)
+        posterior, k = process.posterior, functional @ process.kernel(Z, process.X)
+        prior = (functional @ process.kernel(Z, Z) * functional).sum(axis=1)
+        variance = posterior.variance(k, prior, level=0.0)
+        return np.outer(variance, posterior.scale) + (k @ process.dual - effect) ** 2
+
+    def of(self, j: int, level: float) -> Effect:
+        """Return the effect of the column at this position."""
+        name, kind = self.subject.names[j], self.subject.schema.kinds[j]
+        if isinstance(kind, Ignored):
+            raise ValueError(
+                f"Column {name!r} has no effect: it was {kind.description}."
+            )
+        rows = self._rows.take(np.flatnonzero(~np.isnan(self._rows.X[:, j])))
+        if len(np.unique(rows.X[:, j])) < 2:
+            raise ValueError(f"Column {name!r} has no effect: it never varied.")
+        steps, moved = (path := self._path(rows, j)).moves()
+        points = np.tile(rows.X[moved], (2, 1))
+        points[:, j] = path.values[np.r_[steps, steps + 1]]
+        before, after = np.split(self.subject.predict(points), 2)
+        shares = rows.weights[moved] / np.bincount(steps, rows.weights[moved])[steps]
+        each = path.accumulation(rows.weights)[:, steps] * shares
+        effect, rises = (
+            each @ (after - before),
+            block_means(after - before, steps, shares),
+        )
+        # Where columns interact, the rise also depends on which rows lie on a step.
+        variance = each**2 @ (after - before - rises[steps]) ** 2
+        variance += self._doubt(points, np.hstack([-each, each]), effect)
+        reach = stdtrit(max(rows.n_blocks - 1, 1), (1 + level) / 2) * np.sqrt(variance)
+        order = path.values.argsort()
+        outputs = (
+            1 if len(getattr(self.estimator, "classes_", ())) == 2 else slice(None)
+        )
+        parts = (a[order][:, outputs] for a in (effect, effect - reach, effect + reach))
+        return Effect(_shown(path.values[order], kind), *map(np.squeeze, parts))

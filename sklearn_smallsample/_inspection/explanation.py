@@ -1,0 +1,191 @@
+"""Which of the user's columns matter, and how."""
+
+from collections.abc import Hashable
+from copy import copy
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+
+from .._blend.classifier import SmallSampleClassifier
+from .._blend.regressor import SmallSampleRegressor
+from .._core import Array, Estimator, Seed, Table
+from .._core.arguments import check_level, generator
+from .._core.printing import TextColumn, text_table, with_bounds
+from .._core.tasks import TaskRunner
+from .._core.threads import blas_threads
+from .._lssvr.estimator import LSSVR
+from .._stored import Stored
+from .effects import Effect, Effects
+from .importance import Ablation, Growth, growth
+from .redundancy import stand_ins
+from .subject import unwrapped
+
+MAX_COLUMNS = 200
+_PATIENCE = 5.0  # The seconds after which a progress bar appears.
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Explanation(Stored):
+    """What :func:`explain` found. It prints as a table.
+
+    Attributes
+    ----------
+    table : dict of ndarrays
+        One entry per column of X, the most important first: "column"; "importance", the
+        share by which the held-out RMSE grows without it; its bounds "importance_low"
+        and "importance_high"; and whether it "matters", which is if those are above 0.
+    redundant : list of lists
+        Sets of columns that stand in for each other: they matter together, though none
+        does alone.
+    confidence_level : float
+        That of the bounds, and of the effects' bands.
+    """
+
+    table: dict[str, Array]
+    redundant: list[list[Hashable]]
+    confidence_level: float
+    _effects: Effects
+
+    @property
+    def outputs(self) -> list[str]:
+        """What the columns of an effect are for, in words."""
+        if len(classes := getattr(self._effects.estimator, "classes_", ())):
+            return [f"P({each})" for each in classes[int(len(classes) == 2) :]]
+        count = self._effects.subject.given.Y.shape[1]
+        return [f"output {k}" for k in range(count)] if count > 1 else ["y"]
+
+    def effect(self, column: Hashable) -> Effect:
+        """Return how the prediction changes with a column, by name or position."""
+        names = self._effects.subject.names
+        is_position = isinstance(column, Integral) and column in range(len(names))
+        if column not in names and not is_position:
+            raise ValueError(
+                f"{column!r} is not the name or position of a column of X."
+            )
+        j = names.index(column) if column in names else range(len(names)).index(column)  # type: ignore[arg-type]
+        with blas_threads():
+            return self._effects.of(j, self.confidence_level)
+
+    def _partners(self) -> list[list[Hashable]]:
+        sets = {name: names for names in self.redundant for name in names}
+        return [
+            [k for k in sets.get(name, []) if k != name]
+            for name in self.table["column"]
+        ]
+
+    def to_frame(self) -> Table:
+        """Return a pandas DataFrame by column, with what each is "redundant_with"."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            self.table | {"redundant_with": self._partners()}
+        ).set_index("column")
+
+    def __repr__(self) -> str:
+        table = self.table
+        values, low, high = (table[f"importance{e}"] for e in ("", "_low", "_high"))
+        verdicts = [
+            "matters" if matters else "redundant" if partners else "not shown to matter"
+            for matters, partners in zip(
+                table["matters"], self._partners(), strict=True
+            )
+        ]
+        return text_table(
+            [
+                TextColumn("column", map(str, table["column"])),
+                TextColumn(
+                    "error without it", with_bounds(values, low, high, "+z.0%"), True
+                ),
+                TextColumn("verdict", verdicts),
+            ],
+            f"Growth of the held-out RMSE; {100 * self.confidence_level:g}% intervals.",
+            *(
+                "These stand in for each other, and matter together: "
+                f"{', '.join(map(str, names))}."
+                for names in self.redundant
+            ),
+        )
+
+
+def explain(
+    estimator: Estimator,
+    confidence_level: float = 0.95,
+    n_jobs: int | None = None,
+    random_state: Seed = 0,
+) -> Explanation:
+    """Say which columns a fitted model needs, by refitting it without each.
+
+    It uses the rows and groups of the fit, and costs five fits per column. After five
+    seconds it shows a progress bar. The limit is 200 columns. What helps to predict
+    need not be a cause.
+
+    Parameters
+    ----------
+    estimator : SmallSampleRegressor, SmallSampleClassifier or LSSVR
+        A fitted one, or a fitted search over one.
+    confidence_level : float, default=0.95
+        That of the intervals and bands.
+    n_jobs : int, default=None
+        The number of joblib workers.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds.
+
+    Returns
+    -------
+    Explanation
+        The importances, and each column's ``effect``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_smallsample import LSSVR, explain
+    >>> X = np.random.default_rng(0).normal(size=(60, 4))
+    >>> found = explain(LSSVR().fit(X[:, :3], 3 * X[:, 1] + X[:, 3]))
+    >>> found.table["column"][found.table["matters"]].tolist()
+    [1]
+    """
+    from tqdm import tqdm
+
+    takes = SmallSampleRegressor, SmallSampleClassifier, LSSVR
+    # A fit replaces attributes, so a shallow copy is safe from a later one.
+    effects = Effects(copy(unwrapped(estimator, "explain", *takes)))
+    check_level(confidence_level)
+    names, sources = effects.subject.names, effects.subject.sources
+    if len(used := np.unique(sources).tolist()) > MAX_COLUMNS:
+        raise ValueError(
+            f"explain takes at most {MAX_COLUMNS} columns, but got {len(used):,}. "
+            "Select or compress them first."
+        )
+    rng, run = generator(random_state), TaskRunner(n_jobs)
+    ablations: list[Ablation] = []
+
+    def without(columns: list[int]) -> Growth:
+        ratios = [each.log_ratio(np.isin(sources, columns)) for each in ablations]
+        progress.update()
+        return growth(ratios, confidence_level)
+
+    found, sets = [Growth()] * len(names), []
+    with (
+        blas_threads(),
+        tqdm(
+            desc="explain", total=len(used), unit="column", delay=_PATIENCE, leave=False
+        ) as progress,
+    ):
+        ablations += [Ablation(model, rng, run) for model in effects.subject.models]
+        for j in used:
+            found[j] = without([j])
+        if len(idle := [j for j in used if found[j].low <= 0]) > 1:
+            sets = stand_ins(ablations[0].data.X, sources, idle)
+        progress.total += len(sets)
+        redundant = [[names[j] for j in each] for each in sets if without(each).low > 0]
+    order = np.argsort([-each.estimate for each in found], kind="stable")
+    importance, low, high = np.array(found)[order].T
+    table = {
+        "column": np.fromiter(names, object)[order],
+        "importance": importance,
+        "importance_low": low,
+        "importance_high": high,
+        "matters": low > 0,
+    }
+    return Explanation(table, redundant, confidence_level, effects)

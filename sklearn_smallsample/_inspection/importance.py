@@ -1,0 +1,84 @@
+"""How the held-out error grows when a model is refitted without some columns."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from .._core import Array
+from .._core.dataset import Dataset
+from .._core.folds import Folds, Split
+from .._core.tasks import TaskRunner
+from .._predictive.model import PredictiveModel
+
+_FOLDS = 5
+_NEGLIGIBLE = 1e-6  # Of y's variance. Errors below this are all as good as none.
+
+
+class Growth(NamedTuple):
+    """The RMSE's relative growth, with its bounds."""
+
+    estimate: float = 0.0
+    low: float = 0.0
+    high: float = 0.0
+
+
+def _losses(model: PredictiveModel, data: Dataset, split: Split) -> Array:
+    found = model.refit(data.take(split.train).divisible())(data.X[split.test])
+    return ((found.mean - data.Y[split.test]) ** 2).sum(axis=1)
+
+
+class Ablation:
+    """Refits one model on the same folds, with and without features."""
+
+    def __init__(
+        self, model: PredictiveModel, rng: np.random.Generator, run: TaskRunner
+    ):
+        data = model.uncertainty.observations.dataset.divisible()
+        self.model, self.data, self.run = model, data, run
+        self.blocks, self.splits = (
+            Folds.of(data).blocks,
+            Folds.of(data).shuffled(_FOLDS, rng),
+        )
+        self.full = self._held_out(np.zeros(data.X.shape[1], bool))
+
+    def _held_out(self, without: Array) -> Array:
+        data = self.data.with_features(self.data.X * ~without)
+        found = self.run([partial(_losses, self.model, data, s) for s in self.splits])
+        losses = np.empty(len(data))
+        losses[np.concatenate([split.test for split in self.splits])] = np.concatenate(
+            found
+        )
+        return losses + _NEGLIGIBLE * data.Y.var(axis=0).sum()
+
+    def log_ratio(self, without: Array) -> "LogRatio":
+        """Compare the mean square errors without these features and with them."""
+        shares = self.data.weights / self.data.weights.sum()
+        if not np.ptp(self.data.Y, axis=0).any():
+            return LogRatio(0.0, 0.0, 1)
+        reduced, count = self._held_out(without), self.blocks.max() + 1
+        pulls = reduced / (shares @ reduced) - self.full / (shares @ self.full)
+        # Rows of a block err together, so each block is one observation.
+        variance = (
+            (np.bincount(self.blocks, shares * pulls) ** 2).sum() * count / (count - 1)
+        )
+        value = np.log(shares @ reduced / (shares @ self.full))
+        return LogRatio(float(value), float(np.sqrt(variance)), int(count) - 1)
+
+
+class LogRatio(NamedTuple):
+    """The log of a ratio of mean square errors, with its standard error."""
+
+    value: float
+    error: float
+    freedom: int
+
+
+def growth(ratios: list[LogRatio], level: float) -> Growth:
+    """Average over the outputs, as if their errors went together."""
+    value, error, _ = np.mean(ratios, axis=0)
+    reach = stdtrit(min(ratio.freedom for ratio in ratios), (1 + level) / 2) * error
+    return Growth(
+        *np.expm1((value + np.array([0, -reach, reach])).clip(max=1e3) / 2).tolist()
+    )

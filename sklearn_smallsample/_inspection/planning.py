@@ -1,0 +1,137 @@
+"""From a goal in the units of y to a batch of experiments, and their outlook."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from .._core import Array
+from .._core.arrays import evenly, in_batches, row_keys
+from .._core.dataset import Dataset
+from .._optimize.acquisition import Belief, Exceed, Explore, Goal, Hit, pick_batch
+from .._predictive.limits import Limits
+from .surface import Coordinates, Surface
+
+_LEVEL = 0.9
+# y is warped if its range is this many times its bulk's. Otherwise a warp did harm.
+_LONG_TAIL = 4.0
+# The best is raised by this many of the candidates' typical SD (Jasrasaria and
+# Pyzer-Knapp, 2018). Few rows understate what is still to be found.
+_AMBITION = 0.5
+_NEAR = 0.25  # The root mean square distance, in SDs, within which two trials are one.
+_SHORTLIST = 3000
+
+
+class Outlook(NamedTuple):
+    """What to expect of some experiments."""
+
+    prediction: Array
+    low: Array
+    high: Array
+    chance: Array
+
+
+def _has_long_tail(y: Array) -> bool:
+    trimmed = len(y) // 10 + 1
+    bulk = np.sort(y)[trimmed:-trimmed]
+    return len(bulk) > 1 and np.ptp(y) > _LONG_TAIL * np.ptp(bulk) > 0
+
+
+class Planner:
+    """Believes in every row. Its process is on y scaled so that higher is better."""
+
+    def __init__(self, rows: Dataset, coordinates: Coordinates, goal: str | float):
+        self.y, self.goal, self.n_blocks = rows.y, goal, rows.n_blocks
+        self.origin = float(rows.y.min())
+        self.unit = (float(np.ptp(rows.y)) or 1.0) * (-1 if goal == "min" else 1)
+        rows = Dataset(
+            rows.X, (rows.Y - self.origin) / self.unit, rows.weights, rows.blocks
+        )
+        # A target may lie where a warp is not defined.
+        warps = isinstance(goal, str) and _has_long_tail(rows.y)
+        self.surface = Surface.of(rows, coordinates, warps)
+        self.place = coordinates.apply
+
+    def _moments(self, table: Array) -> Array:
+        def both(rows: Array) -> Array:
+            belief = Belief.of(self.surface.process, self.place(rows))
+            return np.column_stack([belief.mean, np.sqrt(belief.variance)])
+
+        return in_batches(both, table, len(self.y) // 8 + 1).T
+
+    def aim(self, table: Array) -> Goal:
+        """Return the goal on the process's scale, among such candidates."""
+        process = self.surface.process
+        fitted = process.mean(process.X)[:, 0]
+        typical = float(
+            np.median(self._moments(table[evenly(len(table), _SHORTLIST)])[1])
+        )
+        if not isinstance(self.goal, str):
+            target = (self.goal - self.origin) / self.unit
+            return Hit(target, max(np.abs(fitted - target).min(), 0.05 * typical, 1e-9))
+        return (
+            Explore()
+            if self.goal == "explore"
+            else Exceed(fitted.max() + _AMBITION * typical)
+        )
+
+    def ranked(self, table: Array, aim: Goal) -> Array:
+        """Return the candidates' positions, from the one that is worth the most."""
+        return np.argsort(-aim.worth(*self._moments(table)), kind="stable")
+
+    def batch(self, table: Array, aim: Goal, count: int) -> Array:
+        """Pick among distinct candidates: untried ones, and not beside each other."""
+        kept = np.arange(len(table))
+        if len(table) > 2 * _SHORTLIST:
+            best, others = np.split(self.ranked(table, aim), [_SHORTLIST])
+            kept = np.r_[best, others[evenly(len(others), _SHORTLIST)]]
+        process, Z = self.surface.process, self.place(table[kept])
+        is_tried = np.isin(row_keys(Z.round(6)), row_keys(process.X.round(6)))
+        n_numbers, crowding = len(self.surface.coordinates.numbers), np.zeros(len(Z))
+
+        def shunned(picks: list[int]) -> Array:
+            if picks:
+                numbers, labels = np.hsplit(Z - Z[picks[-1]], [n_numbers])
+                is_near = (numbers**2).sum(axis=1) <= n_numbers * _NEAR**2
+                crowding[is_near & ~labels.any(axis=1)] = 1
+            return 2 * is_tried + crowding
+
+        return kept[pick_batch(Belief.of(process, Z), aim, count, shunned)]
+
+    def outlook(self, table: Array, limits: Limits) -> Outlook:
+        """Return each result's mean, 90% interval, and chance to be the best."""
+        process, warp, freedom = (
+            self.surface.process,
+            self.surface.warp,
+            max(self.n_blocks - 1, 1),
+        )
+        mean, std = self._moments(table)
+        # Equal results so far say nothing of how large a difference would be.
+        std = (
+            np.sqrt(std**2 + process.posterior.scale[0])
+            if np.ptp(self.y)
+            else np.inf + std
+        )
+        ends = mean + np.outer([-1, 1], stdtrit(freedom, (1 + _LEVEL) / 2) * std)
+        values = np.vstack([mean, ends])
+        if warp:
+            values = np.vstack(
+                [warp.expectation(mean, std[:, None] ** 2), warp.undo(ends)]
+            )
+        limits = Limits(min(limits.low, self.y.min()), max(limits.high, self.y.max()))
+        prediction, *bounds = (self.origin + self.unit * values).clip(*limits)
+        if isinstance(self.goal, str):
+            chance = stdtr(freedom, (mean - process.Y.max()) / std)
+            best = self.y.min() if self.goal == "min" else self.y.max()
+            chance *= (
+                np.nan if self.goal == "explore" else best != limits[self.goal == "max"]
+            )
+        else:
+            target = (self.goal - self.origin) / self.unit
+            miss = np.abs(process.Y - target).min()
+            chance = np.subtract(
+                *(stdtr(freedom, (target + e - mean) / std) for e in (miss, -miss))
+            )
+        return Outlook(
+            prediction, np.min(bounds, axis=0), np.max(bounds, axis=0), chance
+        )

@@ -1,0 +1,98 @@
+"""A Gaussian process on the user's columns, for uncertainty that rows share."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core import Array
+from .._core.arrays import evenly
+from .._core.dataset import Dataset
+from .._core.folds import Folds
+from .._gp.columnwise import Columnwise
+from .._gp.evidence import Effort, learn_in_blocks
+from .._gp.kernels import Prior, Scaled
+from .._gp.noise import SharedNoise
+from .._gp.process import Process
+from .._gp.warp import Warp
+from .._predictive.warps import InputWarp
+from .._table.kinds import Labels
+from .._table.schema import Schema
+
+MAX_ROWS = 5000
+_SCALING_ROWS = 2000
+_EFFORT = Effort(rows=300, part=300, tol=0.1)
+# These did best on simulated experiments and on the arylation pool. The odds are the
+# prior's for a few columns, and are shared out among more.
+_RATE, _AMPLITUDE = 0.8, Prior(100.0, 2.0)
+_NUMBER_ODDS, _LABEL_ODDS, _FEW_COLUMNS = 1.0, 0.4, 6
+
+
+def unordered_labels(schema: Schema) -> list[int]:
+    """Return the positions of the columns whose values are only equal or not."""
+    return [
+        j
+        for j, k in enumerate(schema.kinds)
+        if isinstance(k, Labels) and not k.is_ordered
+    ]
+
+
+class Coordinates(NamedTuple):
+    """The numbers that vary, unskewed and standardised, and then the labels' codes."""
+
+    numbers: list[int]
+    labels: list[int]
+    middles: Array  # They stand in for gaps.
+    warp: InputWarp
+
+    @classmethod
+    def of(cls, table: Array, schema: Schema) -> "Coordinates":
+        """Learn from rows of the whole region of interest."""
+        varies = np.fmax.reduce(table) > np.fmin.reduce(table)
+        labels = [j for j in unordered_labels(schema) if varies[j]]
+        numbers = [j for j in np.flatnonzero(varies).tolist() if j not in labels]
+        # Sorted, so that the order of the rows does not matter.
+        X, middles = table[:, numbers], np.nanmedian(table[:, numbers], axis=0)
+        X = np.sort(np.where(np.isnan(X), middles, X), axis=0)[
+            evenly(len(X), _SCALING_ROWS)
+        ]
+        return cls(numbers, labels, middles, InputWarp.of(X, np.ones(len(X)), True))
+
+    def apply(self, table: Array) -> Array:
+        """Return the rows' coordinates: at least one."""
+        X = table[:, self.numbers]
+        X = self.warp.apply(np.where(np.isnan(X), self.middles, X))
+        X = np.hstack([X, np.nan_to_num(table[:, self.labels], nan=-1)])
+        return X if X.size else np.zeros((len(X), 1))
+
+
+class Surface(NamedTuple):
+    """The process, which may be on a warp of y."""
+
+    coordinates: Coordinates
+    process: Process
+    warp: Warp | None
+
+    @classmethod
+    def of(
+        cls, rows: Dataset, coordinates: Coordinates, warps: bool = False
+    ) -> "Surface":
+        """Fit to rows as they were read."""
+        data, n_labels = (
+            rows.with_features(coordinates.apply(rows.X)),
+            len(coordinates.labels),
+        )
+        p, noise = data.X.shape[1], data.weights.mean() / data.weights
+        odds = _NUMBER_ODDS * (_LABEL_ODDS / _NUMBER_ODDS) ** (n_labels / p)
+        odds *= min(1, _FEW_COLUMNS / p)
+        effects = Columnwise(odds, _RATE, 1.0, Prior(odds, 0.5, 1.0), n_labels)
+        start = Scaled(effects, _AMPLITUDE.median, _AMPLITUDE)
+        kernel, _, shared_odds, warp = learn_in_blocks(
+            start, data, noise, _EFFORT, warps
+        )
+        shared = (
+            SharedNoise(Folds.of(data).blocks, noise, shared_odds)
+            if shared_odds
+            else None
+        )
+        Y = warp.apply(data.Y) if warp else data.Y
+        return cls(coordinates, Process.fit(kernel, data.X, Y, noise, shared), warp)
