@@ -76,6 +76,7 @@ class BlendEstimator(NoveltyMixin, CallbackSupportMixin, SmallSampleEstimator):
     ) -> Output:
         """Learn how to read and encode the columns, and return the rows."""
         self._schema = schema = Schema.of(columns, weights)
+        self._were = [column.was for column in columns]
         self.columns_ = schema.describe([column.name for column in columns])
         table, dates = schema.read(columns), schema.positions(Dates)
         self._clock = _clock(table, dates, index_times(X))

@@ -25,6 +25,8 @@ _NARROWINGS = (0.0, 2.5, 5.0, 7.5)  # The steps in log gamma that are tried as s
 _REACH = 16.0  # How far a log parameter may move from its prior median.
 _UNSOLVABLE = 1e10  # The objective where the kernel cannot be factored.
 _BEND = Prior(0.37, 1.25)  # Nearly a line, as set on the design and broad tables.
+_FEW_SAMPLES = 5
+_ONE_READING_ODDS = 3.0  # Much more would let the scatter of X flatten the fit.
 _SHARPEST = 8.0  # The reach of a log bend.
 
 
@@ -209,10 +211,27 @@ def _neighbourhoods(data: Dataset, rows: Array, count: int) -> list[Array]:
     )
 
 
+def _samples(data: Dataset, noise: Array) -> Dataset | None:
+    """Return the blocks' mean rows, if each block has a single y.
+
+    That is one reading of y, copied. As several, it would show that X has no effect.
+    """
+    if data.blocks is None or not data.has_blocks or data.n_blocks < _FEW_SAMPLES:
+        return None
+    _, first, codes = np.unique(data.blocks, return_index=True, return_inverse=True)
+    if (data.Y[first][codes] != data.Y).any():
+        return None
+    X, weights = block_means(data.X, codes, data.weights), 1 / noise
+    return Dataset(X, data.Y[first], np.bincount(codes, weights) / np.bincount(codes))
+
+
 def learn_in_blocks(
     kernel: _Kernel, data: Dataset, noise: Array, effort: Effort, warps: bool = False
 ) -> Learned[_Kernel]:
     """Learn from some of the rows, with a random effect if they have blocks."""
+    if samples := _samples(data, noise):
+        found = learn_in_blocks(kernel, samples, 1 / samples.weights, effort, warps)
+        return found._replace(odds=_ONE_READING_ODDS)
     some, noise = data.take(rows := data.sample(effort.rows)), noise[rows]
     count = -(-len(rows) // effort.part)
     parts = _neighbourhoods(some, np.arange(len(rows)), count) if count > 1 else []

@@ -11,7 +11,7 @@ import numpy as np
 from .._core import Array, Table
 from .._core.arrays import row_keys
 from .._optimize.space import Space
-from .._table.columns import as_labels, read_columns
+from .._table.columns import as_labels, is_number, read_columns
 from .._table.kinds import UNSEEN, Ignored, Labels
 from .subject import Subject
 from .surface import unordered_labels
@@ -46,6 +46,13 @@ def distinct(table: Array) -> Array:
     return np.sort(
         np.unique(row_keys(np.nan_to_num(table, nan=np.inf)), return_index=True)[1]
     )
+
+
+def _tidied(cells: list[object]) -> list[object]:
+    """Give a list of whole numbers and fractions one type."""
+    if not (all(map(is_number, cells)) and any(isinstance(c, float) for c in cells)):
+        return cells
+    return np.array(cells, dtype=float).tolist()
 
 
 class Ranges(NamedTuple):
@@ -92,7 +99,15 @@ class Ranges(NamedTuple):
                 raise ValueError(
                     f"candidates[{name!r}] needs a distribution or a list."
                 )
-        space = Space(given, rng)  # type: ignore[arg-type]
+            j = subject.names.index(name)
+            what = subject.were[j] or kinds[name].description
+            if (hasattr(values, "rvs") and what not in ("number", "label")) or (
+                what == "label" and hasattr(values, "pdf")
+            ):
+                raise ValueError(
+                    f"candidates[{name!r}] needs a list, since each value is a {what}."
+                )
+        space = Space(given, rng, is_closed=True)  # type: ignore[arg-type]
         sizes = [len(getattr(axis, "values", ())) for axis in space.grids[0].values()]
         return cls(space, subject.names, library, sizes)
 
@@ -125,8 +140,10 @@ class Ranges(NamedTuple):
 
     def table(self, points: Array) -> Table:
         """Return the rows at these points. A column that is ignored may be empty."""
-        settings = [each.candidate for each in self.space.settings(points)]
-        cells = {name: [each.get(name) for each in settings] for name in self.names}  # type: ignore[call-overload]
+        settings: list[Table] = [each.candidate for each in self.space.settings(points)]
+        cells = {
+            name: _tidied([each.get(name) for each in settings]) for name in self.names
+        }
         if self.library:
             return nw.from_dict(cells, backend=self.library).to_native()  # type: ignore[arg-type]
         rows = np.array([*cells.values()], dtype=object).T

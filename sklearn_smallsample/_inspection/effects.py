@@ -12,6 +12,7 @@ from .._core import Array
 from .._core.arrays import block_means, evenly
 from .._core.dataset import Dataset
 from .._core.records import stored
+from .._gp.process import Process
 from .._lssvr.estimator import LSSVR
 from .._table.kinds import Dates, Ignored, Kind, Labels
 from .subject import Subject, subject_of
@@ -30,7 +31,7 @@ class Effect(NamedTuple):
     Attributes
     ----------
     values : ndarray
-        Numbers or dates that span the column, or its labels.
+        Numbers, dates or durations that span the column, or its labels.
     effect : ndarray
         The effect at each value, in the units of y or in probability.
     low : ndarray
@@ -47,13 +48,17 @@ class Effect(NamedTuple):
 
 def _by_likeness(codes: Array, others: Array) -> Array:
     """Order the labels so that neighbours have like rows."""
-    levels, positions = np.unique(codes, return_inverse=True)
-    means = block_means(np.c_[others, 0 * codes], positions, np.ones(len(codes)))
-    places = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)[0][:, 0]
-    return levels[np.argsort(places.round(9), kind="stable")]
+    levels, label = np.unique(codes, return_inverse=True)
+    means = block_means(np.c_[others, 0 * codes], label, np.ones(len(codes)))
+    scores = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)[0][:, 0]
+    return levels[np.argsort(scores.round(9), kind="stable")]
 
 
-def _shown(values: Array, kind: Kind) -> Array:
+def _shown(values: Array, kind: Kind, was: str) -> Array:
+    if was == "boolean":
+        return values.astype(bool)
+    if was == "duration":
+        return (values * 86400e3).round().astype(np.int64).astype("timedelta64[ms]")
     if isinstance(kind, Labels):
         return np.array(kind.labels, dtype=object)[values.astype(int)]
     if isinstance(kind, Dates):
@@ -65,13 +70,13 @@ class _Path(NamedTuple):
     """Some of a column's values in order, and where each row lies among them."""
 
     values: Array
-    places: Array
+    positions: Array
 
     def moves(self) -> tuple[Array, Array]:
         """Return steps from one value to the next, each with a row that lies on it."""
         most = max(_MOVES // (len(self.values) - 1), 1)
         rows = [
-            np.flatnonzero(np.abs(self.places - k - 0.5) <= 0.5)
+            np.flatnonzero(np.abs(self.positions - k - 0.5) <= 0.5)
             for k in range(len(self.values) - 1)
         ]
         rows = [own[evenly(len(own), most)] for own in rows]
@@ -82,7 +87,7 @@ class _Path(NamedTuple):
     def accumulation(self, weights: Array) -> Array:
         """Return the matrix from the steps' rises to effects that average 0."""
         steps = np.arange(len(self.values) - 1)
-        climbed = np.average((self.places[:, None] - steps).clip(0, 1), 0, weights)
+        climbed = np.average((self.positions[:, None] - steps).clip(0, 1), 0, weights)
         return np.tri(len(self.values), len(steps), -1) - climbed
 
 
@@ -104,13 +109,28 @@ class Effects:
         return rows.take(np.sort(rows.sample(MAX_ROWS)))
 
     @cached_property
-    def _surface(self) -> Surface:
-        return Surface.of(self._rows, Coordinates.of(self._rows.X, self.subject.schema))
+    def _coordinates(self) -> Coordinates:
+        return Coordinates.of(self._rows.X, self.subject.schema)
+
+    @cached_property
+    def outputs(self) -> dict[int, str]:
+        """The predicted columns that effects are given for, with their names."""
+        if len(classes := getattr(self.estimator, "classes_", ())):
+            return {
+                k: f"P({c})" for k, c in enumerate(classes) if k or len(classes) > 2
+            }
+        count = self.subject.given.Y.shape[1]
+        return {k: f"output {k}" if count > 1 else "y" for k in range(count)}
+
+    @cached_property
+    def _processes(self) -> list[Process]:
+        rows = map(self._rows.output, self.outputs)
+        return [Surface.of(each, self._coordinates).process for each in rows]
 
     def _path(self, rows: Dataset, j: int) -> _Path:
         x, schema = rows.X[:, j], self.subject.schema
         if j in unordered_labels(schema):
-            coordinates = self._surface.coordinates
+            coordinates = self._coordinates
             Z, n_numbers = coordinates.apply(rows.X), len(coordinates.numbers)
             marks = [
                 rows.X[:, [k]] == np.unique(rows.X[:, k])
@@ -128,13 +148,15 @@ class Effects:
             )
         return _Path(values, np.interp(x, values, np.arange(len(values))))
 
-    def _doubt(self, points: Array, functional: Array, effect: Array) -> Array:
-        """Return the process's mean square distance from these effects."""
-        process, Z = self._surface.process, self._surface.coordinates.apply(points)
-        posterior, k = process.posterior, functional @ process.kernel(Z, process.X)
-        prior = (functional @ process.kernel(Z, Z) * functional).sum(axis=1)
-        variance = posterior.variance(k, prior, level=0.0)
-        return np.outer(variance, posterior.scale) + (k @ process.dual - effect) ** 2
+    def _variance(self, points: Array, functional: Array, effect: Array) -> Array:
+        """Return each process's mean square distance from these effects."""
+        Z, found = self._coordinates.apply(points), []
+        for process, own in zip(self._processes, effect.T, strict=True):
+            posterior, k = process.posterior, functional @ process.kernel(Z, process.X)
+            prior = (functional @ process.kernel(Z, Z) * functional).sum(axis=1)
+            variance = posterior.scale * posterior.variance(k, prior, level=0.0)
+            found.append(variance + (k @ process.dual[:, 0] - own) ** 2)
+        return np.transpose(found)
 
     def of(self, j: int, level: float) -> Effect:
         """Return the effect of the column at this position."""
@@ -149,7 +171,7 @@ class Effects:
         steps, moved = (path := self._path(rows, j)).moves()
         points = np.tile(rows.X[moved], (2, 1))
         points[:, j] = path.values[np.r_[steps, steps + 1]]
-        before, after = np.split(self.subject.predict(points), 2)
+        before, after = np.split(self.subject.predict(points)[:, [*self.outputs]], 2)
         shares = rows.weights[moved] / np.bincount(steps, rows.weights[moved])[steps]
         each = path.accumulation(rows.weights)[:, steps] * shares
         effect, rises = (
@@ -158,11 +180,12 @@ class Effects:
         )
         # Where columns interact, the rise also depends on which rows lie on a step.
         variance = each**2 @ (after - before - rises[steps]) ** 2
-        variance += self._doubt(points, np.hstack([-each, each]), effect)
+        variance += self._variance(points, np.hstack([-each, each]), effect)
         reach = stdtrit(max(rows.n_blocks - 1, 1), (1 + level) / 2) * np.sqrt(variance)
         order = path.values.argsort()
-        outputs = (
-            1 if len(getattr(self.estimator, "classes_", ())) == 2 else slice(None)
+        most = 1 if hasattr(self.estimator, "classes_") else np.inf
+        parts = (
+            a[order].clip(-most, most).squeeze()
+            for a in (effect, effect - reach, effect + reach)
         )
-        parts = (a[order][:, outputs] for a in (effect, effect - reach, effect + reach))
-        return Effect(_shown(path.values[order], kind), *map(np.squeeze, parts))
+        return Effect(_shown(path.values[order], kind, self.subject.were[j]), *parts)

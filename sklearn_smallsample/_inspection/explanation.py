@@ -21,7 +21,8 @@ from .importance import Ablation, Growth, growth
 from .redundancy import stand_ins
 from .subject import unwrapped
 
-MAX_COLUMNS = 200
+MIN_ROWS, MAX_COLUMNS = 8, 200
+_SLIGHT = 0.15  # A column whose bound is below this may be hiding behind another.
 _PATIENCE = 5.0  # The seconds after which a progress bar appears.
 
 
@@ -36,8 +37,8 @@ class Explanation(Stored):
         share by which the held-out RMSE grows without it; its bounds "importance_low"
         and "importance_high"; and whether it "matters", which is if those are above 0.
     redundant : list of lists
-        Sets of columns that stand in for each other: they matter together, though none
-        does alone.
+        Sets of columns that stand in for each other: they matter together, and little
+        or not at all alone.
     confidence_level : float
         That of the bounds, and of the effects' bands.
     """
@@ -50,20 +51,19 @@ class Explanation(Stored):
     @property
     def outputs(self) -> list[str]:
         """What the columns of an effect are for, in words."""
-        if len(classes := getattr(self._effects.estimator, "classes_", ())):
-            return [f"P({each})" for each in classes[int(len(classes) == 2) :]]
-        count = self._effects.subject.given.Y.shape[1]
-        return [f"output {k}" for k in range(count)] if count > 1 else ["y"]
+        return list(self._effects.outputs.values())
 
     def effect(self, column: Hashable) -> Effect:
         """Return how the prediction changes with a column, by name or position."""
         names = self._effects.subject.names
-        is_position = isinstance(column, Integral) and column in range(len(names))
-        if column not in names and not is_position:
+        if column in names:
+            j = names.index(column)
+        elif isinstance(column, Integral) and 0 <= int(column) < len(names):
+            j = int(column)
+        else:
             raise ValueError(
                 f"{column!r} is not the name or position of a column of X."
             )
-        j = names.index(column) if column in names else range(len(names)).index(column)  # type: ignore[arg-type]
         with blas_threads():
             return self._effects.of(j, self.confidence_level)
 
@@ -85,10 +85,18 @@ class Explanation(Stored):
     def __repr__(self) -> str:
         table = self.table
         values, low, high = (table[f"importance{e}"] for e in ("", "_low", "_high"))
+        subject = self._effects.subject
+        used = {subject.names[j] for j in subject.sources}
         verdicts = [
-            "matters" if matters else "redundant" if partners else "not shown to matter"
-            for matters, partners in zip(
-                table["matters"], self._partners(), strict=True
+            "matters"
+            if matters
+            else "redundant"
+            if partners
+            else "not shown to matter"
+            if name in used
+            else "unused"
+            for name, matters, partners in zip(
+                table["column"], table["matters"], self._partners(), strict=True
             )
         ]
         return text_table(
@@ -117,8 +125,8 @@ def explain(
     """Say which columns a fitted model needs, by refitting it without each.
 
     It uses the rows and groups of the fit, and costs five fits per column. After five
-    seconds it shows a progress bar. The limit is 200 columns. What helps to predict
-    need not be a cause.
+    seconds it shows a progress bar. It takes 8 rows or more, and up to 200 columns.
+    What helps to predict need not be a cause.
 
     Parameters
     ----------
@@ -157,6 +165,12 @@ def explain(
             f"explain takes at most {MAX_COLUMNS} columns, but got {len(used):,}. "
             "Select or compress them first."
         )
+    if (
+        n := len(effects.subject.models[0].uncertainty.observations.dataset)
+    ) < MIN_ROWS:
+        raise ValueError(
+            f"explain needs {MIN_ROWS} distinct training rows, but got {n}."
+        )
     rng, run = generator(random_state), TaskRunner(n_jobs)
     ablations: list[Ablation] = []
 
@@ -175,10 +189,21 @@ def explain(
         ablations += [Ablation(model, rng, run) for model in effects.subject.models]
         for j in used:
             found[j] = without([j])
-        if len(idle := [j for j in used if found[j].low <= 0]) > 1:
+        if (
+            len(
+                idle := [
+                    j for j in used if found[j].low <= 0 or found[j].high < _SLIGHT
+                ]
+            )
+            > 1
+        ):
             sets = stand_ins(ablations[0].data.X, sources, idle)
         progress.total += len(sets)
-        redundant = [[names[j] for j in each] for each in sets if without(each).low > 0]
+        redundant = [
+            [names[j] for j in each]
+            for each in sets
+            if without(each).low > 3 * max(0, *(found[j].low for j in each))
+        ]
     order = np.argsort([-each.estimate for each in found], kind="stable")
     importance, low, high = np.array(found)[order].T
     table = {

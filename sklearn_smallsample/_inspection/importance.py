@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from .._blend.class_model import ClassModel
 from .._core import Array
+from .._core.arrays import reciprocal
 from .._core.dataset import Dataset
 from .._core.folds import Folds, Split
 from .._core.tasks import TaskRunner
@@ -26,7 +28,7 @@ class Growth(NamedTuple):
 
 def _losses(model: PredictiveModel, data: Dataset, split: Split) -> Array:
     found = model.refit(data.take(split.train).divisible())(data.X[split.test])
-    return ((found.mean - data.Y[split.test]) ** 2).sum(axis=1)
+    return (found.mean - data.Y[split.test]) ** 2
 
 
 class Ablation:
@@ -46,11 +48,18 @@ class Ablation:
     def _held_out(self, without: Array) -> Array:
         data = self.data.with_features(self.data.X * ~without)
         found = self.run([partial(_losses, self.model, data, s) for s in self.splits])
-        losses = np.empty(len(data))
+        losses = np.empty(data.Y.shape)
         losses[np.concatenate([split.test for split in self.splits])] = np.concatenate(
             found
         )
-        return losses + _NEGLIGIBLE * data.Y.var(axis=0).sum()
+        variances = data.Y.var(axis=0)
+        # The Brier score adds the classes as they are. Other outputs have their units.
+        units = (
+            1 + 0 * variances
+            if isinstance(self.model, ClassModel)
+            else reciprocal(variances)
+        )
+        return (losses + _NEGLIGIBLE * variances) @ units
 
     def log_ratio(self, without: Array) -> "LogRatio":
         """Compare the mean square errors without these features and with them."""

@@ -12,13 +12,14 @@ from .._optimize.acquisition import Belief, Exceed, Explore, Goal, Hit, pick_bat
 from .._predictive.limits import Limits
 from .surface import Coordinates, Surface
 
-_LEVEL = 0.9
+LEVEL = 0.9
 # y is warped if its range is this many times its bulk's. Otherwise a warp did harm.
-_LONG_TAIL = 4.0
-# The best is raised by this many of the candidates' typical SD (Jasrasaria and
-# Pyzer-Knapp, 2018). Few rows understate what is still to be found.
-_AMBITION = 0.5
-_NEAR = 0.25  # The root mean square distance, in SDs, within which two trials are one.
+_LONG_TAIL = 10.0
+# Among labels, one good result says little about the untried ones. So the best is
+# raised by this many of the candidates' typical SD, times the labels' share of columns.
+_AMBITION = 3.0
+_TRUST = 100.0  # The weight of a best result that stands far apart.
+_NEAR = 0.2  # The root mean square distance, in SDs, within which two trials are one.
 _SHORTLIST = 3000
 
 
@@ -44,11 +45,18 @@ class Planner:
         self.y, self.goal, self.n_blocks = rows.y, goal, rows.n_blocks
         self.origin = float(rows.y.min())
         self.unit = (float(np.ptp(rows.y)) or 1.0) * (-1 if goal == "min" else 1)
-        rows = Dataset(
-            rows.X, (rows.Y - self.origin) / self.unit, rows.weights, rows.blocks
+        Y, weights = (rows.Y - self.origin) / self.unit, rows.weights.copy()
+        self.target = (
+            None if isinstance(goal, str) else (goal - self.origin) / self.unit
         )
+        if goal in ("max", "min") and len(Y) > 2:
+            *others, best = np.sort(Y[:, 0])
+            # Or the process would take a result far above all others for noise.
+            if best - others[-1] > _LONG_TAIL * np.ptp(others) / 4 > 0:
+                weights[Y.argmax()] *= _TRUST
+        rows = Dataset(rows.X, Y, weights, rows.blocks)
         # A target may lie where a warp is not defined.
-        warps = isinstance(goal, str) and _has_long_tail(rows.y)
+        warps = self.target is None and _has_long_tail(rows.y)
         self.surface = Surface.of(rows, coordinates, warps)
         self.place = coordinates.apply
 
@@ -66,14 +74,12 @@ class Planner:
         typical = float(
             np.median(self._moments(table[evenly(len(table), _SHORTLIST)])[1])
         )
-        if not isinstance(self.goal, str):
-            target = (self.goal - self.origin) / self.unit
+        if (target := self.target) is not None:
             return Hit(target, max(np.abs(fitted - target).min(), 0.05 * typical, 1e-9))
-        return (
-            Explore()
-            if self.goal == "explore"
-            else Exceed(fitted.max() + _AMBITION * typical)
-        )
+        if self.goal == "explore":
+            return Explore()
+        share = len(self.surface.coordinates.labels) / process.X.shape[1]
+        return Exceed(fitted.max() + _AMBITION * share * typical)
 
     def ranked(self, table: Array, aim: Goal) -> Array:
         """Return the candidates' positions, from the one that is worth the most."""
@@ -112,7 +118,7 @@ class Planner:
             if np.ptp(self.y)
             else np.inf + std
         )
-        ends = mean + np.outer([-1, 1], stdtrit(freedom, (1 + _LEVEL) / 2) * std)
+        ends = mean + np.outer([-1, 1], stdtrit(freedom, (1 + LEVEL) / 2) * std)
         values = np.vstack([mean, ends])
         if warp:
             values = np.vstack(
@@ -120,14 +126,13 @@ class Planner:
             )
         limits = Limits(min(limits.low, self.y.min()), max(limits.high, self.y.max()))
         prediction, *bounds = (self.origin + self.unit * values).clip(*limits)
-        if isinstance(self.goal, str):
+        if (target := self.target) is None:
             chance = stdtr(freedom, (mean - process.Y.max()) / std)
-            best = self.y.min() if self.goal == "min" else self.y.max()
+            is_reached = {"min": limits.low in self.y, "max": limits.high in self.y}
             chance *= (
-                np.nan if self.goal == "explore" else best != limits[self.goal == "max"]
+                np.nan if self.goal == "explore" else not is_reached[str(self.goal)]
             )
         else:
-            target = (self.goal - self.origin) / self.unit
             miss = np.abs(process.Y - target).min()
             chance = np.subtract(
                 *(stdtr(freedom, (target + e - mean) / std) for e in (miss, -miss))

@@ -25,6 +25,9 @@ class Subject(NamedTuple):
 
     names: list[Hashable]
     schema: Schema
+    were: list[
+        str
+    ]  # "boolean" or "duration", where a column's numbers stand for those.
     given: Dataset
     is_trusted: Array
     models: Sequence[PredictiveModel]
@@ -45,6 +48,7 @@ def _of_blend(estimator: BlendEstimator) -> Subject:
     return Subject(
         list(estimator.columns_),
         schema,
+        estimator._were,
         estimator._given,
         ~estimator._is_unused(),
         estimator._outputs,
@@ -59,10 +63,13 @@ def _of_lssvr(estimator: LSSVR) -> Subject:
     if not isinstance(scaling := model.inputs, Scaling):
         raise ValueError("An LSSVR with a precomputed kernel has not seen the columns.")
     names = getattr(estimator, "feature_names_in_", estimator._frame.names or range(p))
+    X = scaling.mean + scaling.scale * model.data.X
+    X[np.abs(X) < 1e-12 * np.abs(scaling.mean)] = 0  # As it was before it was scaled.
     return Subject(
         list(names),
         Schema([Numbers()] * p),
-        model.data.with_features(scaling.mean + scaling.scale * model.data.X),
+        [""] * p,
+        model.data.with_features(X),
         np.ones(len(model.data), bool),
         [model],
         np.arange(p),

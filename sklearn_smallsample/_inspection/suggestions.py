@@ -18,7 +18,7 @@ from .._lssvr.estimator import LSSVR
 from .._predictive.limits import Limits
 from .._stored import Stored
 from .candidates import Ranges, distinct, read_candidates
-from .planning import Planner
+from .planning import LEVEL, Planner
 from .subject import Subject, subject_of, unwrapped
 from .surface import MAX_ROWS, Coordinates
 
@@ -92,12 +92,12 @@ class Suggestions(Stored):
             )
         )
         if np.isnan(self.chance).all():
-            return text_table(columns, "90% intervals.")
+            return text_table(columns, f"{LEVEL:.0%} intervals.")
         columns.append(
             TextColumn("chance", [f"{each:.0%}" for each in self.chance], True)
         )
         return text_table(
-            columns, "90% intervals, and the chance to beat the best so far."
+            columns, f"{LEVEL:.0%} intervals, and the chance to beat the best so far."
         )
 
 
@@ -161,7 +161,7 @@ def suggest(
     goal : "max", "min", "explore" or float, default="max"
         A number is a value to hit. "explore" picks where the least is known.
     random_state : int, RandomState or None, default=0
-        Seeds the search of distributions.
+        Seeds the search of distributions, and the choice among equals.
 
     Returns
     -------
@@ -198,6 +198,7 @@ def suggest(
                 f"n_suggestions is {n_suggestions}, but there are only {len(first)} "
                 "distinct candidates."
             )
+        first = rng.permutation(first)  # Untried labels tie, and the first would win.
         picks = first[planner.batch(table[first], aim, n_suggestions)]
         outlook = planner.outlook(
             table[picks], subject.models[0].known_limits() or Limits()

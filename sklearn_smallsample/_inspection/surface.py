@@ -10,9 +10,10 @@ from .._core.dataset import Dataset
 from .._core.folds import Folds
 from .._gp.columnwise import Columnwise
 from .._gp.evidence import Effort, learn_in_blocks
-from .._gp.kernels import Prior, Scaled
+from .._gp.kernels import Kernel, Prior, Scaled
 from .._gp.noise import SharedNoise
 from .._gp.process import Process
+from .._gp.profiles import Linear
 from .._gp.warp import Warp
 from .._predictive.warps import InputWarp
 from .._table.kinds import Labels
@@ -23,8 +24,9 @@ _SCALING_ROWS = 2000
 _EFFORT = Effort(rows=300, part=300, tol=0.1)
 # These did best on simulated experiments and on the arylation pool. The odds are the
 # prior's for a few columns, and are shared out among more.
-_RATE, _AMPLITUDE = 0.8, Prior(100.0, 2.0)
-_NUMBER_ODDS, _LABEL_ODDS, _FEW_COLUMNS = 1.0, 0.4, 6
+_RATE, _AMPLITUDE = 1.1, Prior(100.0, 2.0)
+_TREND = Prior(1.0, 4.0)  # A line, so that a clear trend goes on beyond the rows.
+_NUMBER_ODDS, _LABEL_ODDS, _FEW_COLUMNS = 2.0, 0.1, 6
 
 
 def unordered_labels(schema: Schema) -> list[int]:
@@ -85,7 +87,9 @@ class Surface(NamedTuple):
         odds = _NUMBER_ODDS * (_LABEL_ODDS / _NUMBER_ODDS) ** (n_labels / p)
         odds *= min(1, _FEW_COLUMNS / p)
         effects = Columnwise(odds, _RATE, 1.0, Prior(odds, 0.5, 1.0), n_labels)
-        start = Scaled(effects, _AMPLITUDE.median, _AMPLITUDE)
+        trend = Linear((np.arange(p) < p - n_labels) / p)
+        start: Kernel = Scaled(effects, _AMPLITUDE.median, _AMPLITUDE)
+        start = start + Scaled(trend, _TREND.median, _TREND)
         kernel, _, shared_odds, warp = learn_in_blocks(
             start, data, noise, _EFFORT, warps
         )

@@ -69,7 +69,7 @@ class Exceed(NamedTuple):
 
 
 class Hit(NamedTuple):
-    """To come nearer to a target than ``miss``. A miss of 0 leaves nothing to gain."""
+    """To come nearer to a target than ``miss``."""
 
     target: float
     miss: float

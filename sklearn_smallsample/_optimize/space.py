@@ -69,6 +69,7 @@ class _Quantiles(NamedTuple):
     """A SciPy distribution."""
 
     distribution: Table
+    is_closed: bool = False  # Its very ends may be taken, though a parameter's may not.
 
     @property
     def _is_discrete(self) -> bool:
@@ -77,7 +78,8 @@ class _Quantiles(NamedTuple):
         )
 
     def _values(self, quantiles: Array) -> Array:
-        low, high = np.where(np.isinf(self.distribution.support()), _OPEN_END, 1e-15)
+        margin = 0.0 if self.is_closed and not self._is_discrete else 1e-15
+        low, high = np.where(np.isinf(self.distribution.support()), _OPEN_END, margin)
         return self.distribution.ppf(low + quantiles * (1 - high - low))
 
     def decode(self, quantiles: Array) -> list[Value]:
@@ -102,11 +104,13 @@ class _Quantiles(NamedTuple):
         return quantiles[:, None] - 0.5
 
 
-def _axis(name: str, values: Table, rng: np.random.Generator) -> _Choices | _Quantiles:
+def _axis(
+    name: str, values: Table, rng: np.random.Generator, is_closed: bool
+) -> _Choices | _Quantiles:
     if hasattr(values, "ppf"):
         if np.isnan(values.ppf(0.5)):
             raise ValueError(f"The distribution of {name!r} has invalid arguments.")
-        return _Quantiles(values)
+        return _Quantiles(values, is_closed)
     if hasattr(values, "rvs"):
         state = np.random.RandomState(rng.integers(2**31))
         draws = [values.rvs(random_state=state) for _ in range(1000)]
@@ -121,13 +125,18 @@ def _axis(name: str, values: Table, rng: np.random.Generator) -> _Choices | _Qua
 class Space:
     """One coordinate per parameter, and one that picks among several grids."""
 
-    def __init__(self, distributions: Grid | list[Grid], rng: np.random.Generator):
+    def __init__(
+        self,
+        distributions: Grid | list[Grid],
+        rng: np.random.Generator,
+        is_closed: bool = False,
+    ):
         ParameterSampler(distributions, 1)  # Raises scikit-learn's own errors.
         grids = [distributions] if isinstance(distributions, Mapping) else distributions
         if not grids:
             raise ValueError("param_distributions is an empty list.")
         self.grids = [
-            {name: _axis(name, grid[name], rng) for name in sorted(grid)}
+            {name: _axis(name, grid[name], rng, is_closed) for name in sorted(grid)}
             for grid in grids
         ]
         self.names = sorted({name for grid in grids for name in grid})

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Hashable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axis import Axis
 
 _MOST_NAMES = 15  # More columns or labels would not be readable.
+_UNITS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
 def _wrapped(name: Hashable, width: int) -> str:
@@ -77,10 +79,17 @@ class EffectDisplay(Display):
         panel.set(ylim=(rows[-1] - 0.5, 0.5), xlabel=f"Error without it\n({key})")
 
     def _effect(self, panel: "Axes", name: Hashable) -> None:
+        from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
         values, *bands = self.explanation.effect(name)
         effect, low, high = (each.reshape(len(values), -1) for each in bands)
-        outputs, unit = self.explanation.outputs, "Effect"
-        if values.dtype == object:
+        outputs = self.explanation.outputs
+        if values.dtype.kind == "m":
+            seconds = values / np.timedelta64(1, "s")
+            unit = next((u for u in _UNITS if seconds.max() > 3 * _UNITS[u]), "seconds")
+            values = seconds / _UNITS[unit]
+            panel.set_xlabel(unit)
+        if values.dtype.kind in "Ob":
             shown = np.sort(np.argsort(-np.abs(effect).max(axis=1))[:_MOST_NAMES])
             rows, count = -np.arange(len(shown)), effect.shape[1]
             for k in range(count):
@@ -89,7 +98,7 @@ class EffectDisplay(Display):
                 panel.plot(effect[shown, k], heights, "o", color=f"C{k}")
             panel.set_yticks(
                 rows,
-                [_wrapped(v or "(missing)", 16) for v in values[shown]],
+                [_wrapped(str(v) or "(missing)", 16) for v in values[shown]],
                 **literal(),
             )
             panel.axvline(0, color="0.3", linewidth=0.8)
@@ -102,10 +111,14 @@ class EffectDisplay(Display):
                 )
                 panel.plot(values, effect[:, k], ".-", color=f"C{k}")
             panel.axhline(0, color="0.3", linewidth=0.8)
-            panel.tick_params(axis="x", labelrotation=30 * (values.dtype.kind == "M"))
+            if values.dtype.kind == "M":
+                panel.xaxis.set_major_locator(
+                    ticks := AutoDateLocator(minticks=3, maxticks=6)
+                )
+                panel.xaxis.set_major_formatter(ConciseDateFormatter(ticks))
             axis = panel.yaxis
         axis.set_label_text(
-            _wrapped(f"{unit} on {outputs[0]}", 34) if len(outputs) == 1 else unit,
+            _wrapped(f"Effect on {outputs[0]}", 34) if len(outputs) == 1 else "Effect",
             **literal(),
         )
         panel.set_title(_wrapped(name, 32), **literal())
@@ -117,21 +130,24 @@ class EffectDisplay(Display):
                 text.set(**literal())
 
     def plot(self, ax: Canvas = None) -> Self:
-        """Draw on new axes, on one given for each panel, or within a given one."""
+        """Draw on new axes, on a given grid of them, or within a given one."""
+        if not (isinstance(self.n_effects, Integral) and self.n_effects >= 0):
+            raise ValueError(f"n_effects must be a count, got {self.n_effects!r}.")
         table = self.explanation.table
         has_effect = table["importance_high"] > table["importance_low"]
         shared = [name in self._redundant() for name in table["column"]]
         order = np.argsort(~(table["matters"] | shared), kind="stable")
         names = table["column"][order][has_effect[order]][: self.n_effects]
-        n_rows = 2 if len(names) % 2 and len(names) > 1 else 1
+        n_columns = 2 if len(names) == 3 else min(len(names) + 1, 3)
+        n_rows = len(names) // n_columns + 1
         lines = sum(
             _wrapped(name, 24).count("\n") + 1 for name in table["column"][:_MOST_NAMES]
         )
         height = max(3.2, 1 + 0.26 * lines)
-        first, *others = self._canvas(
-            ax, n_rows, (len(names) + 1) // n_rows, height
-        ).flat
+        first, *others = self._canvas(ax, n_rows, n_columns, height).flat
         self._importances(first)
-        for panel, name in zip(others, names, strict=True):
+        for panel, name in zip(others, names, strict=False):
             self._effect(panel, name)
+        for panel in others[len(names) :]:
+            panel.set_axis_off()
         return self

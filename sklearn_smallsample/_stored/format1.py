@@ -262,6 +262,7 @@ def _automatic(state: State) -> None:
     table = _table(X, encoder, schema)[position]
     table[~is_used] = state.pop("_unused")
     shares = is_used * weights[position] / np.bincount(position[is_used])[position]
+    state["_were"] = [""] * len(schema.kinds)
     state["_given"] = Dataset(table, Y[position], shares)
 
 

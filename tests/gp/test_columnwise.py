@@ -27,6 +27,17 @@ def test_it_is_a_product_of_scikit_learns_materns(slope, nu, rng):
     assert_allclose(ours.diagonal(X), oracle(X, X).diagonal())
 
 
+def test_labels_are_only_equal_or_not(rng):
+    X = np.c_[rng.normal(size=30), rng.integers(-3, 2000, 6)[np.arange(30) % 6]]
+    number = Columnwise(2.0, 0.4, 1.0)(X[:, :1], X[:, :1])
+    expected, ours = (
+        number * (1 + 2 * (X[:, 1:] == X[:, 1])) / 3,
+        Columnwise(2.0, 0.4, 1.0, n_labels=1),
+    )
+    assert_allclose(ours(X, X), expected)
+    assert_allclose(ours.evaluate(X).values, expected)
+
+
 def test_a_far_value_leaves_the_other_columns_their_say():
     found = Columnwise(ODDS, 0.4, 1.0)(np.array([[1e200, 0, 0]]), np.zeros((1, 3)))
     assert_allclose(found, 1 / 1.1)
@@ -35,9 +46,9 @@ def test_a_far_value_leaves_the_other_columns_their_say():
 @pytest.mark.parametrize("slope", [0.0, 1.0])
 @pytest.mark.parametrize("scatter", [0.0, 1.0])
 def test_evidence_gradient(slope, scatter, data, rng):
-    own = Columnwise(0.3, 0.5, slope, Prior(0.2, 1.0, scatter))
+    own = Columnwise(0.3, 0.5, slope, Prior(0.2, 1.0, scatter), n_labels=1)
     kernel = Scaled(own, 3.0, Prior(2.0, 2.0))
-    objective = Objective(kernel, data[0], np.ones(40), data[1][:, None])
+    objective = Objective(kernel, data[0].round(1), np.ones(40), data[1][:, None])
     theta = objective.start + rng.normal(0, 0.3, len(objective.start))
     numeric = approx_fprime(theta, lambda t: objective(t)[0], 1e-6)
     assert_allclose(objective(theta)[1], numeric, atol=1e-3)

@@ -183,3 +183,11 @@ def test_ard_finds_a_wiggle_in_one_column(rng):
     y = np.sin(3 * X[:, 0])
     model = LSSVR(ard=True).fit(X[:40], y[:40] + rng.normal(0, 0.1, 40))
     assert model.score(X[40:], y[40:]) > 0.8
+
+
+def test_scans_of_one_sample_may_share_its_y(rng):
+    X, new = rng.normal(size=(20, 2)), rng.normal(size=(200, 2))
+    y, sample = X[:, 0] + 0.7 * rng.normal(size=20), np.arange(20).repeat(6)
+    scans = X[sample] + 0.01 * rng.normal(size=(120, 2))
+    found = LSSVR().fit(scans, y[sample], groups=sample).predict(new)
+    assert np.std(found - LSSVR().fit(X, y).predict(new)) < 0.1

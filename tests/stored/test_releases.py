@@ -152,3 +152,16 @@ def test_plain_arrays_of_the_first_release():
         is_filled = (X != X).any(axis=1) & (method == "predict")
         assert_allclose(found[~is_filled], before[~is_filled], rtol=1e-6)
         assert_allclose(found[is_filled], before[is_filled], rtol=0.02)
+
+
+@every_release
+@pytest.mark.parametrize("case", ["automatic, mixed and complete", "lssvr"])
+def test_stored_models_explain_and_suggest(release, case):
+    old, (new, table) = opened(RELEASES[release]["models"][case], "used"), CASES[case]
+    found, expected = (
+        small.suggest(m, table.new, 3) for m in (old, fitted(new, table))
+    )
+    assert_allclose(found.positions, expected.positions)
+    assert_allclose(found.prediction, expected.prediction, rtol=1e-2)
+    effect = small.explain(old).effect(0).effect
+    assert (effect[-1] - effect[0]) / np.ptp(np.array(table.X)[:, 0]) > 0.3
