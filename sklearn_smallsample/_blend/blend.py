@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core import Array
-from .._core.arrays import in_batches
 from .._core.dataset import Dataset
 from .._core.folds import Folds
 from .._core.records import stored
@@ -33,26 +32,20 @@ class Blend(NamedTuple):
     def _median(self, each: Array) -> Array:
         votes = np.array([part.vote for part in self.ensemble.parts])
         # It is the least prediction with half of the votes at or below it.
-        below = np.tensordot(votes, each[:, None] <= each, 1)
+        below = np.einsum("i,ijk->jk", votes, each[:, None] <= each)
         return np.where(below >= votes.sum() / 2, each, np.inf).min(axis=0)
-
-    def _mean_and_spread(self, X: Array) -> Array:
-        each, weights = (
-            self.ensemble.predictions(self.flattening.apply(X))[..., 0],
-            self.ensemble.weights,
-        )
-        mean = weights @ each
-        if np.count_nonzero(is_apart := np.ptp(each, axis=0) > self.leash):
-            median = self._median(apart := each[:, is_apart])
-            mean[is_apart] = median + weights @ (apart - median).clip(
-                -self.leash, self.leash
-            )
-        return np.array([mean, np.sqrt(weights @ (each - mean) ** 2)]).T
 
     def predict(self, X: Array) -> Prediction:
         """Return the blend, and how far the members are from it."""
-        both = in_batches(self._mean_and_spread, X, max(16, X.shape[1]))
-        return Prediction(both[:, :1], both[:, 1:])
+        each = self.ensemble.predictions(self.flattening.apply(X))[..., 0]
+        mean = (weights := self.ensemble.weights) @ each
+        # Only rows with a member beyond half of the leash from the mean can feel it.
+        if np.count_nonzero(is_far := 2 * abs(each - mean) > self.leash):
+            median = self._median(apart := each[:, (rows := is_far.any(axis=0))])
+            mean[rows] = median + weights @ (apart - median).clip(
+                -self.leash, self.leash
+            )
+        return Prediction(mean[:, None], np.sqrt(weights @ (each - mean) ** 2)[:, None])
 
 
 class FittedBlend(NamedTuple):

@@ -54,4 +54,4 @@ class Encoder:
         X = self.expansion.apply(table)[:, self.kept]
         if not X.shape[1]:
             return np.zeros((len(X), 1))
-        return self._filler.fill(X) if np.isnan(X).any() else X
+        return self._filler.fill(X) if np.count_nonzero(np.isnan(X)) else X

@@ -237,12 +237,14 @@ def learn_in_blocks(
     parts = _neighbourhoods(some, np.arange(len(rows)), count) if count > 1 else []
     warp = Warp.of(data.y, _BEND.median) if warps else None
     is_shared = some.blocks is not None and data.has_blocks
-    start = (
+    start: Kernel = (
         Sum(kernel, SharedNoise(cast(Array, some.blocks), noise))
         if is_shared
         else kernel
     )
-    found = learn(start, some.X, noise, some.Y, effort.tol * count**0.5, parts, warp)
+    found: Learned[Kernel] = learn(
+        start, some.X, noise, some.Y, effort.tol * count**0.5, parts, warp
+    )
     if not is_shared:
         return cast(Learned[_Kernel], found)
     both = cast(Sum, found.kernel)

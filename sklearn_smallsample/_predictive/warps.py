@@ -39,7 +39,7 @@ class InputWarp(NamedTuple):
     @staticmethod
     def _bend(X: Array, low: Array, shift: Array) -> Array:
         above, bent = X - low, np.isfinite(shift)
-        if bent.any():
+        if np.count_nonzero(bent):
             ratio = above[:, bent] / shift[bent]
             above[:, bent] = np.log1p(np.maximum(ratio, 0)) + np.minimum(ratio, 0) / 2
         return above

@@ -26,7 +26,7 @@ class RidgeTerms(NamedTuple):
     def project(self, X: Array) -> Array:
         """Return the projections, one column per term."""
         weights = self.directions / self.scale
-        if (np.abs(self.mean) > 1e4 * self.scale).any():  # It would cancel badly.
+        if np.count_nonzero(np.abs(self.mean) > 1e4 * self.scale):  # It would cancel.
             return (X - self.mean) @ weights.T
         return (weights @ X.T - (weights @ self.mean)[:, None]).T
 

@@ -122,7 +122,7 @@ class Expansion(NamedTuple):
     def apply(self, table: Array) -> Array:
         """Return the features, gaps and all."""
         parts = [table[:, self.numeric], np.isnan(table[:, self.flagged])]
-        return np.hstack(parts + [each.expand(table) for each in self.expanded])
+        return np.concatenate(parts + [each.expand(table) for each in self.expanded], 1)
 
     def sources(self, schema: Schema) -> list[tuple[int, str]]:
         """Return each feature's column, and what follows that one's name in its own."""

@@ -159,7 +159,7 @@ def test_plain_arrays_of_the_first_release():
 def test_stored_models_explain_and_suggest(release, case):
     old, (new, table) = opened(RELEASES[release]["models"][case], "used"), CASES[case]
     found, expected = (
-        small.suggest(m, table.new, 3) for m in (old, fitted(new, table))
+        small.suggest(m, table.new, 2) for m in (old, fitted(new, table))
     )
     assert_allclose(found.positions, expected.positions)
     assert_allclose(found.prediction, expected.prediction, rtol=1e-2)

@@ -12,6 +12,7 @@ from .finding import NUMBERS, Columns, Replicates, find_replicates
 from .ties import lattice_fill, ties_surprise
 
 _MAX_COPIES = 2000  # Beyond this, copies of rows would only slow the kernel methods.
+_AMPLE = 50  # So many cases do not come in round numbers by chance.
 _COPIED = 0.1  # From this share of the rows on, copies in a design are no coincidence.
 
 
@@ -77,8 +78,12 @@ def observations(given: Dataset, columns: Columns = NUMBERS) -> Observations:
     data, counts = merged.dataset, _copy_counts(merged.dataset.weights)
     found = find_replicates(replace(data, weights=counts), columns)
     if not found and (cases := _cases(merged)).max() > 1 and _copies_are_chance(data):
-        # Outside a design, a factor that all the counts share is only a unit of weight.
-        merged = _repeated(merged, cases if _is_design(data, cases) else counts)
+        # A factor that all the counts share is a unit of weight, unless it is a
+        # balanced design's or a small table's.
+        is_ample = counts.max() > 1 and counts.sum() >= _AMPLE
+        merged = _repeated(
+            merged, counts if is_ample or not _is_design(data, cases) else cases
+        )
     data, source, position = merged
     if given.blocks is not None:
         return Observations(data, source, position, None)
