@@ -230,8 +230,8 @@ def learn_in_blocks(
 ) -> Learned[_Kernel]:
     """Learn from some of the rows, with a random effect if they have blocks."""
     if samples := _samples(data, noise):
-        found = learn_in_blocks(kernel, samples, 1 / samples.weights, effort, warps)
-        return found._replace(odds=_ONE_READING_ODDS)
+        pooled = learn_in_blocks(kernel, samples, 1 / samples.weights, effort, warps)
+        return pooled._replace(odds=_ONE_READING_ODDS)
     some, noise = data.take(rows := data.sample(effort.rows)), noise[rows]
     count = -(-len(rows) // effort.part)
     parts = _neighbourhoods(some, np.arange(len(rows)), count) if count > 1 else []
@@ -242,9 +242,7 @@ def learn_in_blocks(
         if is_shared
         else kernel
     )
-    found: Learned[Kernel] = learn(
-        start, some.X, noise, some.Y, effort.tol * count**0.5, parts, warp
-    )
+    found = learn(start, some.X, noise, some.Y, effort.tol * count**0.5, parts, warp)
     if not is_shared:
         return cast(Learned[_Kernel], found)
     both = cast(Sum, found.kernel)
