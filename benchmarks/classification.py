@@ -52,10 +52,8 @@ def _scores(model, X, y):
     found = []
     for X_train, y_train, X_test, y_test in splits(X, y, n_seeds=5):
         chances = model.fit(X_train, y_train).predict_proba(X_test)
-        chances, truth = (
-            _by_class(chances, np.unique(y_train), y),
-            np.eye(y.max() + 1)[y_test],
-        )
+        chances = _by_class(chances, np.unique(y_train), y)
+        truth = np.eye(y.max() + 1)[y_test]
         seen = truth.any(axis=0)
         found.append(
             [

@@ -66,10 +66,8 @@ def speed(options):
     tables["friedman1"] = make_friedman1(5000, noise=1, random_state=0)
     if options.design:
         tables = regression_tables("regression_design")
-    model, rows = (
-        ProjectionPursuitRegressor(n_terms=3, max_terms=8, alpha=0, bass=0),
-        {},
-    )
+    model = ProjectionPursuitRegressor(n_terms=3, max_terms=8, alpha=0, bass=0)
+    rows = {}
     timed = (
         f"replicate(9, {{t <- Sys.time(); {R_FIT}; as.double(Sys.time() - t, 'secs')}})"
     )

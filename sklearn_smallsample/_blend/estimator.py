@@ -81,10 +81,8 @@ class BlendEstimator(NoveltyMixin, CallbackSupportMixin, SmallSampleEstimator):
         table, dates = schema.read(columns), schema.positions(Dates)
         self._clock = _clock(table, dates, index_times(X))
         given = Dataset(table, Y.copy(), weights.copy(), None, self._times(X, table))
-        given, kinds = (
-            with_groups(given, groups),
-            Columns(schema.positions(Labels), dates),
-        )
+        given = with_groups(given, groups)
+        kinds = Columns(schema.positions(Labels), dates)
         self._encoder = Encoder.of(merge_rows(given).dataset.X, schema)
         return Output(given, self._encoder.features(table), kinds)
 

@@ -57,10 +57,8 @@ class Filler(NamedTuple):
         """Return the fills of rows that all have the same number of gaps."""
         gaps = np.isnan(Z)
         own = self.loadings[np.nonzero(gaps)[1].reshape(len(Z), -1)]
-        pull, turned = (
-            (np.where(gaps, 0, Z) @ self.loadings)[..., None],
-            own.swapaxes(1, 2),
-        )
+        pull = (np.where(gaps, 0, Z) @ self.loadings)[..., None]
+        turned = own.swapaxes(1, 2)
         _, n_gaps, n_axes = own.shape
         if n_gaps <= n_axes:
             return np.linalg.solve(np.eye(n_gaps) - own @ turned, own @ pull)[..., 0]

@@ -22,10 +22,8 @@ def _flat_sides(data: Dataset, folds: Folds) -> Array:
         return np.zeros(p)
     root = np.sqrt(data.weights / data.weights.mean())[:, None]
     Z = moments(data.X, data.weights).apply(data.X)
-    design, wanted = (
-        root * np.c_[np.ones(n), Z],
-        root * np.c_[data.Y - data.Y[0], Z * Z],
-    )
+    design = root * np.c_[np.ones(n), Z]
+    wanted = root * np.c_[data.Y - data.Y[0], Z * Z]
     coef = np.linalg.solve(design.T @ design + 1e-9 * np.eye(p + 1), design.T @ wanted)
     rest = wanted - design @ coef
     sizes = np.linalg.norm(rest, axis=0)
@@ -46,11 +44,9 @@ class Flattening(NamedTuple):
     @classmethod
     def of(cls, data: Dataset, folds: Folds) -> "Flattening":
         """Find the columns, and the side of each, where a line clearly overshoots."""
-        low, high, side = (
-            data.X.min(axis=0),
-            data.X.max(axis=0),
-            _flat_sides(data, folds),
-        )
+        low = data.X.min(axis=0)
+        high = data.X.max(axis=0)
+        side = _flat_sides(data, folds)
         return cls(
             np.where(side < -_CLEAR_BEND, low, -np.inf),
             np.where(side > _CLEAR_BEND, high, np.inf),

@@ -91,10 +91,8 @@ def are_gross(y: Array, predictions: Array, rest: Dataset, held_out: Array) -> A
     is_gross |= (abs(misses) > _GROSS * np.ptp(rest.y)) & (chance < _GROSS_CHANCE)
     is_gross &= abs(misses) > _ISOLATED * abs(errors).max()
     if (least := rest.y.min()) > 0 and y.min() > 0:  # In a skewed y, errors are ratios.
-        errors, misses = (
-            _log_ratios(rest.y, held_out, least),
-            _log_ratios(y, predictions, least),
-        )
+        errors = _log_ratios(rest.y, held_out, least)
+        misses = _log_ratios(y, predictions, least)
         rmse = np.sqrt(np.mean(errors**2))
         is_slip = abs(misses - places * np.log(10)) < 3 * rmse
         is_slip &= (places > 1) | (rmse < _PRECISE)

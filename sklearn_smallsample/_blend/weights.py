@@ -24,11 +24,8 @@ def blend_weights(
     row_weights = row_weights / row_weights.mean()
     typical = row_weights @ size / n
     # Rows that every model misses by far would otherwise decide alone.
-    errors = (
-        errors
-        / typical
-        * np.sqrt(row_weights / (1 + is_tailed * size / typical))[:, None]
-    )
+    damped = row_weights / (1 + is_tailed * size / typical)
+    errors = errors / typical * np.sqrt(damped)[:, None]
     losses = (errors**2).mean(axis=0) + 1e-20
     prior = (losses.min() / losses) ** (_SHARPNESS[is_tailed] * np.sqrt(worth))
     prior = prior / prior.sum() + 1e-9
@@ -36,8 +33,7 @@ def blend_weights(
     system = np.vstack(
         [errors / np.sqrt(losses.min()), np.diag(stiffness), np.full(count, total)]
     )
-    weights = nnls(system, np.r_[np.zeros(n), stiffness * prior, total], maxiter=1000)[
-        0
-    ]
+    wanted = np.r_[np.zeros(n), stiffness * prior, total]
+    weights = nnls(system, wanted, maxiter=1000)[0]
     weights[weights < 0.02] = 0  # Such a member is not worth its time in predicting.
     return weights / weights.sum()

@@ -27,9 +27,7 @@ class Columnwise(Kernel):
     rate: float
     slope: float = 0.0
     prior: Prior | None = None
-    n_labels: int = (
-        0  # The last so many columns are codes, which are equal or far apart.
-    )
+    n_labels: int = 0  # The last so many columns are codes: equal, or far apart.
 
     def _points(self, X: Array) -> Array:
         points = np.empty((X.shape[1], 3, len(X)))

@@ -36,10 +36,8 @@ class Ensemble(NamedTuple):
     def estimates(self, X: Array, index: Array) -> Iterator[tuple[Array, "Filling"]]:
         """Yield batches of rows, and their estimates."""
         counts = np.isnan(X).sum(axis=1)
-        order, step = (
-            counts.argsort(kind="stable"),
-            max(len(self.training.X), _BATCH_ROWS),
-        )
+        order = counts.argsort(kind="stable")
+        step = max(len(self.training.X), _BATCH_ROWS)
         for start in range(np.sum(counts == 0), len(X), step):
             rows = order[start : start + step]
             estimates = Filling(self, X[rows], index[rows])

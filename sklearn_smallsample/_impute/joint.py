@@ -70,10 +70,8 @@ def fit_joint(X: Array, own: Array) -> Joint:
     """Fit by EM, under an inverse Wishart prior of the most probable scale."""
     X = X[:, own]
     (mean, std), gaps, (n, p) = observed_moments(X), np.isnan(X), X.shape
-    Z, unexplained = (
-        np.nan_to_num(Scaling(mean, std).apply(X)),
-        np.diag(gaps.sum(axis=0) * 1.0),
-    )
+    Z = np.nan_to_num(Scaling(mean, std).apply(X))
+    unexplained = np.diag(gaps.sum(axis=0) * 1.0)
     freedom, varies = p + 2, int(np.count_nonzero(std)) or 1
     for _ in range(_STEPS if gaps.any() else 1):
         mean, Z = mean + Z.mean(axis=0) * std, Z - Z.mean(axis=0)

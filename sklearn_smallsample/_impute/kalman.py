@@ -26,10 +26,8 @@ def _move_both_sides(moves: Array, P: Array, upper: int) -> None:
         f00, f01, f10, f11 = _entries(moves[b], upper)
         for c in range(b + 1):
             i, k = 2 * b, 2 * c
-            u0, u1 = (
-                f00 * P[i, k] + f01 * P[i + 1, k],
-                f10 * P[i, k] + f11 * P[i + 1, k],
-            )
+            u0 = f00 * P[i, k] + f01 * P[i + 1, k]
+            u1 = f10 * P[i, k] + f11 * P[i + 1, k]
             v0 = f00 * P[i, k + 1] + f01 * P[i + 1, k + 1]
             v1 = f10 * P[i, k + 1] + f11 * P[i + 1, k + 1]
             g00, g01, g10, g11 = _entries(moves[c], upper)
@@ -130,12 +128,10 @@ def backward(
             for k in range(m):
                 row[k] *= root
             for i in range(0, d, 2):
-                u, v, first, second = (
-                    gain[i] * weight,
-                    gain[i + 1] * weight,
-                    r[i],
-                    r[i + 1],
-                )
+                u = gain[i] * weight
+                v = gain[i + 1] * weight
+                first = r[i]
+                second = r[i + 1]
                 for k in range(m):
                     row[k] -= u * first[k] + v * second[k]
             for i in range(d):
@@ -149,11 +145,9 @@ def backward(
                 _add_to_pair(N[i], N[i + 1], u, v, Z)
                 _add_to_pair(N[i], N[i + 1], -weight * z0, -weight * z1, pull)
                 f00, f01, f10, f11 = _entries(moves[t, i // 2], 2)
-                q0, q1, q2 = (
-                    shocks[t, i // 2, 0],
-                    shocks[t, i // 2, 1],
-                    shocks[t, i // 2, 2],
-                )
+                q0 = shocks[t, i // 2, 0]
+                q1 = shocks[t, i // 2, 1]
+                q2 = shocks[t, i // 2, 2]
                 upper, lower = scores[s, i], scores[s, i + 1]
                 for k in range(m):
                     u, v = first[k] + z0 * row[k], second[k] + z1 * row[k]

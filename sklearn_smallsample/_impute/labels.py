@@ -29,10 +29,8 @@ class Dummies(NamedTuple):
             if is_label[j] and (seen := ~np.isnan(column)).any():
                 own, counts = np.unique(column[seen], return_counts=True)
                 own = own[np.argsort(-counts, kind="stable")[:_LEVELS]]
-                others[j], own = (
-                    own.min(),
-                    own.max(keepdims=True) if len(own) == 2 else own,
-                )
+                others[j] = own.min()
+                own = own.max(keepdims=True) if len(own) == 2 else own
             codes.append(own)
         variables = np.repeat(np.arange(X.shape[1]), list(map(len, codes)))
         return cls(variables, np.concatenate([[], *codes]), others)

@@ -138,10 +138,8 @@ def _extended(ensemble: Ensemble, training: Training) -> Ensemble:
 def fit_ensemble(table: WideTable, n_components: float, run: TaskRunner) -> Ensemble:
     """Learn the variances on a sample of the rows, and solve on all of them."""
     X, index, dummies, constraints, periods = table
-    dynamics, units = (
-        Dynamics.of(index, periods),
-        [Units.of(X, index, log) for log in (0, 1)],
-    )
+    dynamics = Dynamics.of(index, periods)
+    units = [Units.of(X, index, log) for log in (0, 1)]
     start = np.where(np.isnan(X), units[0].centre, X)
     whole = Training(X, index, Estimate(start, np.zeros(X.shape)), dynamics)
     training = whole.take(_sample(X, index))

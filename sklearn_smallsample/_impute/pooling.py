@@ -91,10 +91,8 @@ def pool_estimates(
         raise ValueError("variances must not be negative.")
     if df_complete is not None and not np.all(np.greater(df_complete, 0)):
         raise ValueError(f"df_complete must be positive, got {df_complete}.")
-    estimate, between = (
-        values.mean(axis=0),
-        (values - values[0]).var(axis=0, ddof=1),
-    )
+    estimate = values.mean(axis=0)
+    between = (values - values[0]).var(axis=0, ddof=1)
     total = within.mean(axis=0) + (1 + 1 / m) * between
     lost = (1 + 1 / m) * between / np.where(total, total, 1)
     complete = 0.0 if df_complete is None else 1 / np.asarray(df_complete, float)

@@ -97,10 +97,8 @@ class Nodes:
         is_new = keys[0].take(np.searchsorted(keys[0], keys[1]), mode="clip") != keys[1]
         nodes = np.concatenate([keys[0], np.unique(keys[1][is_new])])
         nodes = nodes[order := nodes.argsort(kind="stable")]
-        self.of_asked, self.is_known = (
-            np.searchsorted(nodes, keys[1]),
-            order < len(known),
-        )
+        self.of_asked = np.searchsorted(nodes, keys[1])
+        self.is_known = order < len(known)
         self.rows = order * self.is_known
         self.seen = ~np.isnan(training.X.T[:, self.rows]) & self.is_known
         self.neighbours = neighbours_of(known, known)

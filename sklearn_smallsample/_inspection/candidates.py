@@ -18,34 +18,28 @@ from .surface import unordered_labels
 
 _LISTED = 20_000  # Up to so many combinations of lists are all tried.
 _DRAWS, _LEADERS = 1000, 25
-_STEPS = (
-    0.15,
-    0.05,
-    0.015,
-)  # In quantiles: how far each round strays from the leaders.
+# In quantiles: how far each round strays from the leaders.
+_STEPS = 0.15, 0.05, 0.015
 
 
 def read_candidates(subject: Subject, X: Table) -> Array:
     """Read the rows, and give each label that the fit never saw a code of its own."""
-    table = subject.read(X)
-    new = [j for j in unordered_labels(subject.schema) if (table[:, j] == UNSEEN).any()]
+    table, unordered = subject.read(X), unordered_labels(subject.schema)
+    new = [j for j in unordered if (table[:, j] == UNSEEN).any()]
     columns = read_columns(X) if new else []
     for j in new:
         is_new = table[:, j] == UNSEEN
         labels = [label.strip() for label in as_labels(columns[j].values[is_new])]
         table[is_new, j] = UNSEEN - 1 - np.unique(labels, return_inverse=True)[1]
-    for j in set(subject.schema.positions(Labels)) - {
-        *unordered_labels(subject.schema)
-    }:
+    for j in set(subject.schema.positions(Labels)) - set(unordered):
         table[table[:, j] == UNSEEN, j] = np.nan  # It has no place in the order.
     return table
 
 
 def distinct(table: Array) -> Array:
     """Return the position of the first of each kind of row."""
-    return np.sort(
-        np.unique(row_keys(np.nan_to_num(table, nan=np.inf)), return_index=True)[1]
-    )
+    keys = row_keys(np.nan_to_num(table, nan=np.inf))
+    return np.sort(np.unique(keys, return_index=True)[1])
 
 
 def _tidied(cells: list[object]) -> list[object]:
@@ -53,6 +47,35 @@ def _tidied(cells: list[object]) -> list[object]:
     if not (all(map(is_number, cells)) and any(isinstance(c, float) for c in cells)):
         return cells
     return np.array(cells, dtype=float).tolist()
+
+
+def _check_names(given: Mapping[Hashable, Table], subject: Subject) -> None:
+    kinds = dict(zip(subject.names, subject.schema.kinds, strict=True))
+    needed = [name for name, kind in kinds.items() if not isinstance(kind, Ignored)]
+    faults = {
+        "lacks": [name for name in needed if name not in given],
+        "has": [name for name in given if name not in kinds],
+    }
+    if found := [f"{verb} {names}" for verb, names in faults.items() if names]:
+        raise ValueError(
+            "candidates must give a list or a distribution for each column of X, "
+            f"but {' and '.join(found)}."
+        )
+
+
+def _check_range(name: str, values: Table, kind: str) -> None:
+    is_pair = isinstance(values, tuple) and len(values) == 2
+    if is_pair and not any(isinstance(each, str) for each in values):
+        raise ValueError(
+            f"{name} is a pair, which could be a range or two values. Give "
+            "scipy.stats.uniform(low, high - low), or a list."
+        )
+    if hasattr(values, "rvs"):
+        # Labels may be whole numbers, which a discrete distribution can draw.
+        if kind != "number" and (kind != "label" or hasattr(values, "pdf")):
+            raise ValueError(f"{name} needs a list, since each value is a {kind}.")
+    elif not np.iterable(values):
+        raise ValueError(f"{name} needs a distribution or a list.")
 
 
 class Ranges(NamedTuple):
@@ -72,41 +95,11 @@ class Ranges(NamedTuple):
         rng: np.random.Generator,
     ) -> "Ranges":
         """Check that there is a range for each column that the model reads."""
-        kinds = dict(zip(subject.names, subject.schema.kinds, strict=True))
-        missing = [
-            k for k in kinds if k not in given and not isinstance(kinds[k], Ignored)
-        ]
-        if missing or given.keys() - kinds.keys():
-            unknown = [name for name in given if name not in kinds]
-            faults = [f"lacks {missing}"] * bool(missing) + [f"has {unknown}"] * bool(
-                unknown
-            )
-            raise ValueError(
-                "candidates must give a list or a distribution for each column of X, "
-                f"but {' and '.join(faults)}."
-            )
+        _check_names(given, subject)
         for name, values in given.items():
-            if (
-                isinstance(values, tuple)
-                and len(values) == 2
-                and not any(isinstance(v, str) for v in values)
-            ):
-                raise ValueError(
-                    f"candidates[{name!r}] is a pair, which could be a range or two "
-                    "values. Give scipy.stats.uniform(low, high - low), or a list."
-                )
-            if not (np.iterable(values) or hasattr(values, "rvs")):
-                raise ValueError(
-                    f"candidates[{name!r}] needs a distribution or a list."
-                )
             j = subject.names.index(name)
-            what = subject.were[j] or kinds[name].description
-            if (hasattr(values, "rvs") and what not in ("number", "label")) or (
-                what == "label" and hasattr(values, "pdf")
-            ):
-                raise ValueError(
-                    f"candidates[{name!r}] needs a list, since each value is a {what}."
-                )
+            kind = subject.were[j] or subject.schema.kinds[j].description
+            _check_range(f"candidates[{name!r}]", values, kind)
         space = Space(given, rng, is_closed=True)  # type: ignore[arg-type]
         sizes = [len(getattr(axis, "values", ())) for axis in space.grids[0].values()]
         return cls(space, subject.names, library, sizes)

@@ -80,9 +80,8 @@ class _Path(NamedTuple):
             for k in range(len(self.values) - 1)
         ]
         rows = [own[evenly(len(own), most)] for own in rows]
-        return np.repeat(np.arange(len(rows)), list(map(len, rows))), np.concatenate(
-            rows
-        )
+        steps = np.repeat(np.arange(len(rows)), list(map(len, rows)))
+        return steps, np.concatenate(rows)
 
     def accumulation(self, weights: Array) -> Array:
         """Return the matrix from the steps' rises to effects that average 0."""
@@ -141,11 +140,8 @@ class Effects:
             return _Path(values, values.argsort()[np.sort(values).searchsorted(x)])
         values = np.unique(x)
         if len(values) > _VALUES and not isinstance(schema.kinds[j], Labels):
-            values = np.unique(
-                np.r_[
-                    np.sort(x)[evenly(len(x), _VALUES)], values[evenly(len(values), 5)]
-                ]
-            )
+            quantiles = np.sort(x)[evenly(len(x), _VALUES)]
+            values = np.union1d(quantiles, values[evenly(len(values), 5)])
         return _Path(values, np.interp(x, values, np.arange(len(values))))
 
     def _variance(self, points: Array, functional: Array, effect: Array) -> Array:
@@ -174,10 +170,8 @@ class Effects:
         before, after = np.split(self.subject.predict(points)[:, [*self.outputs]], 2)
         shares = rows.weights[moved] / np.bincount(steps, rows.weights[moved])[steps]
         each = path.accumulation(rows.weights)[:, steps] * shares
-        effect, rises = (
-            each @ (after - before),
-            block_means(after - before, steps, shares),
-        )
+        effect = each @ (after - before)
+        rises = block_means(after - before, steps, shares)
         # Where columns interact, the rise also depends on which rows lie on a step.
         variance = each**2 @ (after - before - rises[steps]) ** 2
         variance += self._variance(points, np.hstack([-each, each]), effect)

@@ -78,33 +78,27 @@ class Explanation(Stored):
         """Return a pandas DataFrame by column, with what each is "redundant_with"."""
         import pandas as pd
 
-        return pd.DataFrame(
-            self.table | {"redundant_with": self._partners()}
-        ).set_index("column")
+        columns = self.table | {"redundant_with": self._partners()}
+        return pd.DataFrame(columns).set_index("column")
+
+    def _verdict(self, name: Hashable, matters: bool) -> str:
+        if matters:
+            return "matters"
+        if any(name in names for names in self.redundant):
+            return "redundant"
+        subject = self._effects.subject
+        is_used = subject.names.index(name) in subject.sources
+        return "not shown to matter" if is_used else "unused"
 
     def __repr__(self) -> str:
         table = self.table
         values, low, high = (table[f"importance{e}"] for e in ("", "_low", "_high"))
-        subject = self._effects.subject
-        used = {subject.names[j] for j in subject.sources}
-        verdicts = [
-            "matters"
-            if matters
-            else "redundant"
-            if partners
-            else "not shown to matter"
-            if name in used
-            else "unused"
-            for name, matters, partners in zip(
-                table["column"], table["matters"], self._partners(), strict=True
-            )
-        ]
+        growths = with_bounds(values, low, high, "+z.0%")
+        verdicts = map(self._verdict, table["column"], table["matters"])
         return text_table(
             [
                 TextColumn("column", map(str, table["column"])),
-                TextColumn(
-                    "error without it", with_bounds(values, low, high, "+z.0%"), True
-                ),
+                TextColumn("error without it", growths, True),
                 TextColumn("verdict", verdicts),
             ],
             f"Growth of the held-out RMSE; {100 * self.confidence_level:g}% intervals.",
@@ -165,9 +159,8 @@ def explain(
             f"explain takes at most {MAX_COLUMNS} columns, but got {len(used):,}. "
             "Select or compress them first."
         )
-    if (
-        n := len(effects.subject.models[0].uncertainty.observations.dataset)
-    ) < MIN_ROWS:
+    n = len(effects.subject.models[0].uncertainty.observations.dataset)
+    if n < MIN_ROWS:
         raise ValueError(
             f"explain needs {MIN_ROWS} distinct training rows, but got {n}."
         )
@@ -179,25 +172,16 @@ def explain(
         progress.update()
         return growth(ratios, confidence_level)
 
-    found, sets = [Growth()] * len(names), []
-    with (
-        blas_threads(),
-        tqdm(
-            desc="explain", total=len(used), unit="column", delay=_PATIENCE, leave=False
-        ) as progress,
-    ):
+    found = [Growth()] * len(names)
+    progress = tqdm(
+        desc="explain", total=len(used), unit="column", delay=_PATIENCE, leave=False
+    )
+    with blas_threads(), progress:
         ablations += [Ablation(model, rng, run) for model in effects.subject.models]
         for j in used:
             found[j] = without([j])
-        if (
-            len(
-                idle := [
-                    j for j in used if found[j].low <= 0 or found[j].high < _SLIGHT
-                ]
-            )
-            > 1
-        ):
-            sets = stand_ins(ablations[0].data.X, sources, idle)
+        idle = [j for j in used if found[j].low <= 0 or found[j].high < _SLIGHT]
+        sets = stand_ins(ablations[0].data.X, sources, idle) if len(idle) > 1 else []
         progress.total += len(sets)
         redundant = [
             [names[j] for j in each]

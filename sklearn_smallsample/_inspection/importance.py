@@ -26,6 +26,14 @@ class Growth(NamedTuple):
     high: float = 0.0
 
 
+class LogRatio(NamedTuple):
+    """The log of a ratio of mean square errors, with its standard error."""
+
+    value: float
+    error: float
+    freedom: int
+
+
 def _losses(model: PredictiveModel, data: Dataset, split: Split) -> Array:
     found = model.refit(data.take(split.train).divisible())(data.X[split.test])
     return (found.mean - data.Y[split.test]) ** 2
@@ -39,29 +47,22 @@ class Ablation:
     ):
         data = model.uncertainty.observations.dataset.divisible()
         self.model, self.data, self.run = model, data, run
-        self.blocks, self.splits = (
-            Folds.of(data).blocks,
-            Folds.of(data).shuffled(_FOLDS, rng),
-        )
+        folds = Folds.of(data)
+        self.blocks, self.splits = folds.blocks, folds.shuffled(_FOLDS, rng)
         self.full = self._held_out(np.zeros(data.X.shape[1], bool))
 
     def _held_out(self, without: Array) -> Array:
         data = self.data.with_features(self.data.X * ~without)
         found = self.run([partial(_losses, self.model, data, s) for s in self.splits])
-        losses = np.empty(data.Y.shape)
-        losses[np.concatenate([split.test for split in self.splits])] = np.concatenate(
-            found
-        )
+        order = np.concatenate([split.test for split in self.splits]).argsort()
         variances = data.Y.var(axis=0)
+        losses = np.concatenate(found)[order] + _NEGLIGIBLE * variances
         # The Brier score adds the classes as they are. Other outputs have their units.
-        units = (
-            1 + 0 * variances
-            if isinstance(self.model, ClassModel)
-            else reciprocal(variances)
-        )
-        return (losses + _NEGLIGIBLE * variances) @ units
+        if isinstance(self.model, ClassModel):
+            return losses.sum(axis=1)
+        return losses @ reciprocal(variances)
 
-    def log_ratio(self, without: Array) -> "LogRatio":
+    def log_ratio(self, without: Array) -> LogRatio:
         """Compare the mean square errors without these features and with them."""
         shares = self.data.weights / self.data.weights.sum()
         if not np.ptp(self.data.Y, axis=0).any():
@@ -69,25 +70,15 @@ class Ablation:
         reduced, count = self._held_out(without), self.blocks.max() + 1
         pulls = reduced / (shares @ reduced) - self.full / (shares @ self.full)
         # Rows of a block err together, so each block is one observation.
-        variance = (
-            (np.bincount(self.blocks, shares * pulls) ** 2).sum() * count / (count - 1)
-        )
+        sums = np.bincount(self.blocks, shares * pulls)
+        variance = sums @ sums * count / (count - 1)
         value = np.log(shares @ reduced / (shares @ self.full))
         return LogRatio(float(value), float(np.sqrt(variance)), int(count) - 1)
-
-
-class LogRatio(NamedTuple):
-    """The log of a ratio of mean square errors, with its standard error."""
-
-    value: float
-    error: float
-    freedom: int
 
 
 def growth(ratios: list[LogRatio], level: float) -> Growth:
     """Average over the outputs, as if their errors went together."""
     value, error, _ = np.mean(ratios, axis=0)
     reach = stdtrit(min(ratio.freedom for ratio in ratios), (1 + level) / 2) * error
-    return Growth(
-        *np.expm1((value + np.array([0, -reach, reach])).clip(max=1e3) / 2).tolist()
-    )
+    logs = (value + np.array([0, -reach, reach])).clip(max=1e3)
+    return Growth(*np.expm1(logs / 2).tolist())

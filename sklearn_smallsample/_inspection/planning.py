@@ -1,5 +1,6 @@
 """From a goal in the units of y to a batch of experiments, and their outlook."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -42,13 +43,13 @@ class Planner:
     """Believes in every row. Its process is on y scaled so that higher is better."""
 
     def __init__(self, rows: Dataset, coordinates: Coordinates, goal: str | float):
-        self.y, self.goal, self.n_blocks = rows.y, goal, rows.n_blocks
+        self.y, self.goal, self.freedom = rows.y, goal, max(rows.n_blocks - 1, 1)
         self.origin = float(rows.y.min())
         self.unit = (float(np.ptp(rows.y)) or 1.0) * (-1 if goal == "min" else 1)
         Y, weights = (rows.Y - self.origin) / self.unit, rows.weights.copy()
-        self.target = (
-            None if isinstance(goal, str) else (goal - self.origin) / self.unit
-        )
+        self.target = None
+        if not isinstance(goal, str):
+            self.target = (goal - self.origin) / self.unit
         if goal in ("max", "min") and len(Y) > 2:
             *others, best = np.sort(Y[:, 0])
             # Or the process would take a result far above all others for noise.
@@ -71,9 +72,8 @@ class Planner:
         """Return the goal on the process's scale, among such candidates."""
         process = self.surface.process
         fitted = process.mean(process.X)[:, 0]
-        typical = float(
-            np.median(self._moments(table[evenly(len(table), _SHORTLIST)])[1])
-        )
+        _, stds = self._moments(table[evenly(len(table), _SHORTLIST)])
+        typical = float(np.median(stds))
         if (target := self.target) is not None:
             return Hit(target, max(np.abs(fitted - target).min(), 0.05 * typical, 1e-9))
         if self.goal == "explore":
@@ -104,39 +104,28 @@ class Planner:
 
         return kept[pick_batch(Belief.of(process, Z), aim, count, shunned)]
 
+    def _chance(self, mean: Array, std: Array, limits: Limits) -> Array:
+        """Return each result's chance to be better than all so far."""
+        below, results = partial(stdtr, self.freedom), self.surface.process.Y
+        if self.target is not None:
+            miss, gap = np.abs(results - self.target).min(), self.target - mean
+            return below((gap + miss) / std) - below((gap - miss) / std)
+        if self.goal == "explore":
+            return np.full(len(mean), np.nan)
+        is_reached = (limits.low if self.goal == "min" else limits.high) in self.y
+        return below((mean - results.max()) / std) * (not is_reached)
+
     def outlook(self, table: Array, limits: Limits) -> Outlook:
         """Return each result's mean, 90% interval, and chance to be the best."""
-        process, warp, freedom = (
-            self.surface.process,
-            self.surface.warp,
-            max(self.n_blocks - 1, 1),
-        )
         mean, std = self._moments(table)
         # Equal results so far say nothing of how large a difference would be.
-        std = (
-            np.sqrt(std**2 + process.posterior.scale[0])
-            if np.ptp(self.y)
-            else np.inf + std
-        )
-        ends = mean + np.outer([-1, 1], stdtrit(freedom, (1 + LEVEL) / 2) * std)
-        values = np.vstack([mean, ends])
-        if warp:
-            values = np.vstack(
-                [warp.expectation(mean, std[:, None] ** 2), warp.undo(ends)]
-            )
+        noise = self.surface.process.posterior.scale[0] if np.ptp(self.y) else np.inf
+        std = np.sqrt(std**2 + noise)
+        ends = mean + np.outer([-1, 1], stdtrit(self.freedom, (1 + LEVEL) / 2) * std)
+        values = [mean, ends]
+        if warp := self.surface.warp:
+            values = [warp.expectation(mean, std[:, None] ** 2), warp.undo(ends)]
         limits = Limits(min(limits.low, self.y.min()), max(limits.high, self.y.max()))
-        prediction, *bounds = (self.origin + self.unit * values).clip(*limits)
-        if (target := self.target) is None:
-            chance = stdtr(freedom, (mean - process.Y.max()) / std)
-            is_reached = {"min": limits.low in self.y, "max": limits.high in self.y}
-            chance *= (
-                np.nan if self.goal == "explore" else not is_reached[str(self.goal)]
-            )
-        else:
-            miss = np.abs(process.Y - target).min()
-            chance = np.subtract(
-                *(stdtr(freedom, (target + e - mean) / std) for e in (miss, -miss))
-            )
-        return Outlook(
-            prediction, np.min(bounds, axis=0), np.max(bounds, axis=0), chance
-        )
+        prediction, *ends = (self.origin + self.unit * np.vstack(values)).clip(*limits)
+        low, high = np.sort(ends, axis=0)
+        return Outlook(prediction, low, high, self._chance(mean, std, limits))

@@ -25,9 +25,7 @@ class Subject(NamedTuple):
 
     names: list[Hashable]
     schema: Schema
-    were: list[
-        str
-    ]  # "boolean" or "duration", where a column's numbers stand for those.
+    were: list[str]  # "boolean" or "duration", where numbers stand for those.
     given: Dataset
     is_trusted: Array
     models: Sequence[PredictiveModel]
@@ -86,9 +84,8 @@ def unwrapped(estimator: Estimator, caller: str, *takes: type) -> Estimator:
         return unwrapped(estimator.best_estimator_, caller, *takes)
     if not isinstance(estimator, takes):
         *others, last = (each.__name__ for each in takes)
-        hint = " Fit one to the raw table: it needs no other step." * hasattr(
-            estimator, "steps"
-        )
+        is_pipeline = hasattr(estimator, "steps")
+        hint = " Fit one to the raw table: it needs no other step." * is_pipeline
         raise TypeError(
             f"{caller} takes a fitted {', '.join(others)} or {last}, got a "
             f"{type(estimator).__name__}.{hint}"
@@ -99,6 +96,6 @@ def unwrapped(estimator: Estimator, caller: str, *takes: type) -> Estimator:
 
 def subject_of(estimator: BlendEstimator | LSSVR) -> Subject:
     """Return the estimator's columns, rows and models."""
-    return (
-        _of_lssvr(estimator) if isinstance(estimator, LSSVR) else _of_blend(estimator)
-    )
+    if isinstance(estimator, LSSVR):
+        return _of_lssvr(estimator)
+    return _of_blend(estimator)

@@ -67,12 +67,8 @@ class Suggestions(Stored):
         cells = _cells(self.rows)
         for name in "prediction", "low", "high", "chance":
             cells[f"{name} (of y)" if name in cells else name] = getattr(self, name)
-        frame = pd.DataFrame(cells, self.positions)
-        return (
-            frame.set_axis(self.rows.index)
-            if isinstance(self.rows, pd.DataFrame)
-            else frame
-        )
+        is_pandas = isinstance(self.rows, pd.DataFrame)
+        return pd.DataFrame(cells, self.rows.index if is_pandas else self.positions)
 
     def __repr__(self) -> str:
         columns = [
@@ -84,37 +80,25 @@ class Suggestions(Stored):
             for name, cells in _cells(self.rows).items()
         ]
         form = f".{digits_for(self.high - self.low)}f"
-        columns.append(
-            TextColumn(
-                "prediction",
-                with_bounds(self.prediction, self.low, self.high, form),
-                True,
-            )
-        )
-        if np.isnan(self.chance).all():
-            return text_table(columns, f"{LEVEL:.0%} intervals.")
-        columns.append(
-            TextColumn("chance", [f"{each:.0%}" for each in self.chance], True)
-        )
-        return text_table(
-            columns, f"{LEVEL:.0%} intervals, and the chance to beat the best so far."
-        )
+        expected = with_bounds(self.prediction, self.low, self.high, form)
+        columns.append(TextColumn("prediction", expected, True))
+        note = f"{LEVEL:.0%} intervals"
+        if not np.isnan(self.chance).all():
+            chances = [f"{each:.0%}" for each in self.chance]
+            columns.append(TextColumn("chance", chances, True))
+            note += ", and the chance to beat the best so far"
+        return text_table(columns, f"{note}.")
 
 
 def _check(n_suggestions: int, goal: str | float, rows: Dataset) -> None:
-    is_count = isinstance(n_suggestions, Integral) and not isinstance(
-        n_suggestions, bool
-    )
+    is_count = isinstance(n_suggestions, Integral) and n_suggestions is not True
     if not (is_count and 1 <= n_suggestions <= MAX_SUGGESTIONS):
         raise ValueError(
             f"n_suggestions must be a whole number from 1 to {MAX_SUGGESTIONS:,}, "
             f"got {n_suggestions!r}."
         )
-    is_target = (
-        isinstance(goal, Real)
-        and not isinstance(goal, bool)
-        and np.isfinite(float(goal))
-    )
+    is_number = isinstance(goal, Real) and not isinstance(goal, bool)
+    is_target = is_number and np.isfinite(float(goal))
     if not (is_target or (isinstance(goal, str) and goal in _GOALS)):
         raise ValueError(
             f"goal must be 'max', 'min', 'explore' or a number to hit, got {goal!r}."
@@ -132,9 +116,8 @@ def _check(n_suggestions: int, goal: str | float, rows: Dataset) -> None:
 
 def _planner(subject: Subject, table: Array, goal: str | float) -> Planner:
     rows = subject.rows(trusts_all=True)
-    return Planner(
-        rows, Coordinates.of(np.vstack([rows.X, table]), subject.schema), goal
-    )
+    coordinates = Coordinates.of(np.vstack([rows.X, table]), subject.schema)
+    return Planner(rows, coordinates, goal)
 
 
 def suggest(
@@ -200,9 +183,8 @@ def suggest(
             )
         first = rng.permutation(first)  # Untried labels tie, and the first would win.
         picks = first[planner.batch(table[first], aim, n_suggestions)]
-        outlook = planner.outlook(
-            table[picks], subject.models[0].known_limits() or Limits()
-        )
+        limits = subject.models[0].known_limits() or Limits()
+        outlook = planner.outlook(table[picks], limits)
     if ranges:
         return Suggestions(ranges.table(points[picks]), None, *outlook)
     return Suggestions(_safe_indexing(candidates, picks), picks, *outlook)

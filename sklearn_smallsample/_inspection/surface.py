@@ -54,9 +54,8 @@ class Coordinates(NamedTuple):
         numbers = [j for j in np.flatnonzero(varies).tolist() if j not in labels]
         # Sorted, so that the order of the rows does not matter.
         X, middles = table[:, numbers], np.nanmedian(table[:, numbers], axis=0)
-        X = np.sort(np.where(np.isnan(X), middles, X), axis=0)[
-            evenly(len(X), _SCALING_ROWS)
-        ]
+        X = np.sort(np.where(np.isnan(X), middles, X), axis=0)
+        X = X[evenly(len(X), _SCALING_ROWS)]
         return cls(numbers, labels, middles, InputWarp.of(X, np.ones(len(X)), True))
 
     def apply(self, table: Array) -> Array:
@@ -79,10 +78,8 @@ class Surface(NamedTuple):
         cls, rows: Dataset, coordinates: Coordinates, warps: bool = False
     ) -> "Surface":
         """Fit to rows as they were read."""
-        data, n_labels = (
-            rows.with_features(coordinates.apply(rows.X)),
-            len(coordinates.labels),
-        )
+        data = rows.with_features(coordinates.apply(rows.X))
+        n_labels = len(coordinates.labels)
         p, noise = data.X.shape[1], data.weights.mean() / data.weights
         odds = _NUMBER_ODDS * (_LABEL_ODDS / _NUMBER_ODDS) ** (n_labels / p)
         odds *= min(1, _FEW_COLUMNS / p)
@@ -93,10 +90,8 @@ class Surface(NamedTuple):
         kernel, _, shared_odds, warp = learn_in_blocks(
             start, data, noise, _EFFORT, warps
         )
-        shared = (
-            SharedNoise(Folds.of(data).blocks, noise, shared_odds)
-            if shared_odds
-            else None
-        )
+        shared = None
+        if shared_odds:
+            shared = SharedNoise(Folds.of(data).blocks, noise, shared_odds)
         Y = warp.apply(data.Y) if warp else data.Y
         return cls(coordinates, Process.fit(kernel, data.X, Y, noise, shared), warp)

@@ -82,11 +82,9 @@ def _epoch(
                 theta[j] -= rate * (drift[j] + plan.penalties[j] * theta[j])
         k = np.uint64(0)
         while k + one + one < size:  # Three rows at a time, which is the usual batch.
-            a, b, c = (
-                Z[order[start + k]],
-                Z[order[start + k + one]],
-                Z[order[start + k + one + one]],
-            )
+            a = Z[order[start + k]]
+            b = Z[order[start + k + one]]
+            c = Z[order[start + k + one + one]]
             u, v, z = residuals[k], residuals[k + one], residuals[k + one + one]
             for j in range(len(theta)):
                 theta[j] -= u * a[j] + v * b[j] + z * c[j]

@@ -186,10 +186,8 @@ class SymmetricPercentLinear(PredictiveMixin, LinearModel):
                 )
             data = self._model.data.followed_by(data)
         loss = Loss(float(self.p), float(self.epsilon), bool(self.log))
-        settings, unknown = (
-            (loss, self.alpha, self.fit_intercept),
-            Coefficients(*np.empty((2, 0))),
-        )
+        settings = (loss, self.alpha, self.fit_intercept)
+        unknown = Coefficients(*np.empty((2, 0)))
         model = PercentModel(
             merge_rows(data).dataset, data.blocks is not None, *settings, unknown
         )
@@ -207,10 +205,8 @@ class SymmetricPercentLinear(PredictiveMixin, LinearModel):
             losses.append(problem.loss.values(problem.y, linear) @ problem.share)
         theta = np.array([solution.theta for solution in solutions])
         theta[:, -1] *= self.fit_intercept
-        self._model, self._y_ndim = (
-            replace(model, coefficients=units.to_user(theta)),
-            y_ndim,
-        )
+        self._model = replace(model, coefficients=units.to_user(theta))
+        self._y_ndim = y_ndim
         self.__dict__.update(self._attributes(self._model.coefficients, y_ndim))
         self.loss_ = float(sum(losses) / len(losses))
         curves = [solution.curve for solution in solutions if solution.curve]

@@ -37,11 +37,9 @@ class Flight:
     def __init__(
         self, space: Space, rng: np.random.Generator, settings: FlightSettings
     ):
-        self.space, self.budget, self.history = (
-            space,
-            settings.budget,
-            History([], [], []),
-        )
+        self.space = space
+        self.budget = settings.budget
+        self.history = History([], [], [])
         size = max(settings.motion.n_particles, len(settings.initial))
         own = space.n_dimensions, rng, settings.motion._replace(n_particles=size)
         self.swarm = (

@@ -404,10 +404,8 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
 
     def _refit(self, trial: Trial, step: CallbackContext) -> None:
         best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
-        data, start = (
-            (trial.X,) if trial.y is None else (trial.X, trial.y),
-            time.perf_counter(),
-        )
+        data = (trial.X,) if trial.y is None else (trial.X, trial.y)
+        start = time.perf_counter()
         with propagating(step, best):
             best.fit(*data, **trial.fit_arguments(best, slice(None)))
         self.best_estimator_, self.refit_time_ = best, time.perf_counter() - start

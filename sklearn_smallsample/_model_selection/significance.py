@@ -45,10 +45,8 @@ def ranked_table(
     splits: list[Split],
 ) -> dict[str, Array]:
     """Return ``ModelComparison.table``, from scores by measure, model and split."""
-    order, margins = (
-        np.argsort(-scores[0].mean(axis=1), kind="stable"),
-        Margins.of(splits),
-    )
+    order = np.argsort(-scores[0].mean(axis=1), kind="stable")
+    margins = Margins.of(splits)
     first, (low, high) = scores[0, order], measures[0].ends()
     table = {"model": np.fromiter(names, object)[order]}
     table |= margins.columns("score", first, (low, high))

@@ -39,10 +39,9 @@ def log_expected_improvement(mean: Array, std: Array, best: float) -> Array:
     z = np.maximum((mean - best) / std, -1e6)
     above, below = np.maximum(z, 0), np.minimum(z, 0)
     # Below the best, the two terms of the usual formula cancel.
-    tail = 1 / np.sqrt(2 * np.pi) + below / 2 * erfcx(-below / np.sqrt(2))
-    head = above * ndtr(above) + np.exp(-(np.minimum(above, 40) ** 2) / 2) / np.sqrt(
-        2 * np.pi
-    )
+    peak = 1 / np.sqrt(2 * np.pi)
+    tail = peak + below / 2 * erfcx(-below / np.sqrt(2))
+    head = above * ndtr(above) + peak * np.exp(-(np.minimum(above, 40) ** 2) / 2)
     return np.log(std) + np.log(np.where(z > 0, head, tail)) - below**2 / 2
 
 
@@ -115,9 +114,8 @@ def pick_batch(
         ranks = np.zeros(len(mean)) + (shunned(picks) if shunned else 0)
         ranks[picks] = np.inf
         worth = goal.worth(mean, np.sqrt(variance.clip(0)))
-        picks.append(
-            pick := int(np.where(ranks == ranks.min(), worth, -np.inf).argmax())
-        )
+        pick = int(np.where(ranks == ranks.min(), worth, -np.inf).argmax())
+        picks.append(pick)
         shared = belief.covariance(pick) - learned[:k, pick] @ learned[:k]
         learned[k] = shared / np.sqrt(max(variance[pick], 0) + belief.noise)
         variance -= learned[k] ** 2

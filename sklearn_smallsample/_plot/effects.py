@@ -112,9 +112,8 @@ class EffectDisplay(Display):
                 panel.plot(values, effect[:, k], ".-", color=f"C{k}")
             panel.axhline(0, color="0.3", linewidth=0.8)
             if values.dtype.kind == "M":
-                panel.xaxis.set_major_locator(
-                    ticks := AutoDateLocator(minticks=3, maxticks=6)
-                )
+                ticks = AutoDateLocator(minticks=3, maxticks=6)
+                panel.xaxis.set_major_locator(ticks)
                 panel.xaxis.set_major_formatter(ConciseDateFormatter(ticks))
             axis = panel.yaxis
         axis.set_label_text(
@@ -124,9 +123,8 @@ class EffectDisplay(Display):
         panel.set_title(_wrapped(name, 32), **literal())
         if len(outputs) > 1 and panel is self.axes_.flat[1]:
             labels = [_wrapped(each, 24) for each in outputs]
-            for text in panel.legend(
-                panel.lines[: len(outputs)], labels, fontsize="small"
-            ).get_texts():
+            lines = panel.lines[: len(outputs)]
+            for text in panel.legend(lines, labels, fontsize="small").get_texts():
                 text.set(**literal())
 
     def plot(self, ax: Canvas = None) -> Self:

@@ -90,10 +90,8 @@ class Calibration(NamedTuple):
             float(np.quantile(held_out.spread, _SPREAD_KNEE)),
             float(np.quantile(held_out.distance, _DISTANCE_KNEE)),
         )
-        errors, share = (
-            link.apply(data.y) - link.apply(held_out.mean),
-            data.weights / data.weights.sum(),
-        )
+        errors = link.apply(data.y) - link.apply(held_out.mean)
+        share = data.weights / data.weights.sum()
         coefficients = _size_model(
             own := features.at(held_out), abs(errors), data.worth * share
         )

@@ -41,10 +41,8 @@ class NoveltyMixin:
         """
         queries, model = self._queries(X), self._models()[0]
         with blas_threads():
-            novelty, rows = (
-                model.uncertainty.novelty,
-                model.coordinates(queries.features),
-            )
+            novelty = model.uncertainty.novelty
+            rows = model.coordinates(queries.features)
             return novelty.share(novelty.distance(rows, queries.is_foreign))
 
 

@@ -120,10 +120,8 @@ class Uncertainty:
         """Return each observation's prediction by a refit without its fold."""
         if self._held_out is None:
             data = self.observations.dataset
-            rng, every = (
-                np.random.default_rng(self.model.fold_seed()),
-                np.arange(len(data)),
-            )
+            rng = np.random.default_rng(self.model.fold_seed())
+            every = np.arange(len(data))
             n_folds = 10 if len(data) <= self.model.few_rows else 5
             splits = Folds.of(data).shuffled(n_folds, rng)
             parts = self._trials(splits := splits or [Split(every, every)], run)
@@ -149,10 +147,8 @@ class Uncertainty:
         for (train, test), prediction in zip(
             splits, self._trials(splits, run), strict=True
         ):
-            past, known = (
-                rows.take(train),
-                Prediction(*(a[train] for a in self.held_out(run))),
-            )
+            past = rows.take(train)
+            known = Prediction(*(a[train] for a in self.held_out(run)))
             then = _Reference.of(self.model, past, Novelty.of(past), known)
             found = then.distributions(rows.X[test], prediction)
             shortfalls.append(list(map(shortfall, found, rows.Y[test].T)))

@@ -92,13 +92,11 @@ def _try_direction(
     if not 1e-200 < size < np.inf:
         return -1.0
     _assign(a, 1 / np.sqrt(size), a)
-    f, slope, z, xs, ys = (
-        data.long[0],
-        data.long[1],
-        data.long[2],
-        data.long[3],
-        data.long[4],
-    )
+    f = data.long[0]
+    slope = data.long[1]
+    z = data.long[2]
+    xs = data.long[3]
+    ys = data.long[4]
     ws, fit, order, n = data.long[5], data.long[6], data.order, len(target)
     _project(data.X, a, z)
     for i in range(n):
@@ -203,12 +201,10 @@ def backfit(
     for done in range(n_passes):
         loss = progress = 0.0
         for term in range(len(directions)):
-            a, f, slope, beta = (
-                directions[term],
-                values[term],
-                slopes[term],
-                betas[term],
-            )
+            a = directions[term]
+            f = values[term]
+            slope = slopes[term]
+            beta = betas[term]
             size, total = np.sqrt(dot(beta, beta)), 0.0
             _assign(a, 1 / np.sqrt(dot(a, a)), a)
             fill(target, 0.0)

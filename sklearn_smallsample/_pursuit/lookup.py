@@ -28,15 +28,11 @@ def read_curve(curve: Array, ends: Array, starts: Array, z: Array) -> None:
             while right < limit:
                 middle = (right + limit) >> one
                 is_below = knots[middle] < x
-                right, limit = (
-                    middle + one if is_below else right,
-                    limit if is_below else middle,
-                )
+                right = middle + one if is_below else right
+                limit = limit if is_below else middle
             right = max(right, one)
-            run, rise = (
-                knots[right] - knots[right - one],
-                heights[right] - heights[right - one],
-            )
+            run = knots[right] - knots[right - one]
+            rise = heights[right] - heights[right - one]
             z[i] = heights[right] + (x - knots[right]) * rise / run
         elif x <= low:
             z[i] = heights[0] + ends[0] * (x - low)

@@ -44,10 +44,8 @@ def _clearly_better(challenger: Choice, holder: Choice) -> bool:
 def _validate(whole: Pursuit, data: Dataset, maker: Folds, ridge: float) -> Choice:
     """Choose by cross-validation, preferring few terms and much smoothing."""
     settings, X, Y = whole.settings, data.X, data.Y
-    splits, blocks = (
-        maker.stratified(_FOLDS if maker.n_blocks <= _MANY else 3),
-        maker.blocks,
-    )
+    splits = maker.stratified(_FOLDS if maker.n_blocks <= _MANY else 3)
+    blocks = maker.blocks
     share = whole.data.w * (maker.n_blocks / len(X))
     folds = [Pursuit(data.take(split.train), settings) for split in splits]
 

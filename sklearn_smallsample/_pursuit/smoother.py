@@ -179,11 +179,9 @@ def smooth(
     unit = 1 / reach if reach > 0 else 0.0
     x_middle, y_middle, n_ties = x_sorted[n // 2], y_sorted[n // 2], 0
     for i in range(n):
-        x[i], y[i], out[i] = (
-            (x_sorted[i] - x_middle) * unit,
-            y_sorted[i] - y_middle,
-            1.0,
-        )
+        x[i] = (x_sorted[i] - x_middle) * unit
+        y[i] = y_sorted[i] - y_middle
+        out[i] = 1.0
     following = x_sorted[1:]
     for i in range(n - 1):
         n_ties += following[i] == x_sorted[i]

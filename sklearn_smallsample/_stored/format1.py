@@ -115,10 +115,8 @@ def _pursuit(state: State) -> None:
     state["term_coef_"], state["_reader"] = state.pop("coef_"), None
     n = state["n_features_in_"]
     _describe(state, Schema([Numbers()] * n))
-    coef, state["_y_ndim"] = (
-        np.atleast_2d(state["term_coef_"]),
-        state["term_coef_"].ndim,
-    )
+    coef = np.atleast_2d(state["term_coef_"])
+    state["_y_ndim"] = state["term_coef_"].ndim
     y_scale = np.linalg.norm(coef, axis=1)
     state["feature_importances_"] = importances(state["directions_"], coef, y_scale)
 
@@ -225,10 +223,8 @@ def _table(features: Array, encoder: Encoder, schema: Schema) -> Array:
     expanded[:, encoder.kept] = features[:, : encoder.kept.sum()]
     expansion, table = encoder.expansion, np.zeros((len(features), len(schema.kinds)))
     start = expansion.numeric.sum()
-    table[:, expansion.numeric], start = (
-        expanded[:, :start],
-        start + expansion.flagged.sum(),
-    )
+    table[:, expansion.numeric] = expanded[:, :start]
+    start += expansion.flagged.sum()
     for each in expansion.expanded:
         end = start + each.expand(table[:1]).shape[1]
         if isinstance(each, OneHot):

@@ -139,11 +139,9 @@ class _Search(NamedTuple):
 
     @classmethod
     def of(cls, factors: Factors, data: Dataset) -> "_Search":
-        values, sample, p = (
-            factors.at(data.X),
-            data.sample(_CHOOSING_ROWS),
-            data.X.shape[1],
-        )
+        values = factors.at(data.X)
+        sample = data.sample(_CHOOSING_ROWS)
+        p = data.X.shape[1]
         n_partners = int(factors.shapes.searchsorted(_LOG)) * (p <= _PAIRS_LIMIT)
         candidates = Candidates.of(values[:, sample], p, n_partners)
         return cls(factors, values, data, sample, candidates)
