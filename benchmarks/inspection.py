@@ -1,5 +1,6 @@
 """explain on simulated tables; suggest on a pool of reactions and on test functions."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.inspection import permutation_importance
 
 import sklearn_smallsample as small
 
+from .data import regression_tables, splits
 from .measure import run, seconds, show
 
 MODELS = {
@@ -102,6 +104,27 @@ def arylation(options):
             },
             None,
         )
+
+
+def _outlooks(X, y, n, goal):
+    """Return for each pick: whether it was covered, its chance, and whether it won."""
+    found, sign = [], 1 if goal == "max" else -1
+    for X_old, y_old, X_new, y_new in splits(X, y, n_train=n, n_seeds=3, max_test=500):
+        picks = small.suggest(small.LSSVR().fit(X_old, y_old), X_new, 2, goal)
+        truth = y_new[picks.positions]
+        covered = (picks.low <= truth) & (truth <= picks.high)
+        found.append(np.c_[covered, picks.chance, sign * truth > max(sign * y_old)])
+    return np.vstack(found)
+
+
+def outlook(options):
+    """the coverage of the picks' 90% intervals, and their chances; broad tables"""
+    rows, tables = {}, regression_tables("regression_broad").values()
+    for n, goal in product((6, 12, 25, 50), ("max", "min")):
+        found = [_outlooks(X, y, n, goal) for X, y in tables if len(y) >= n + 25]
+        means = np.vstack(found).mean(axis=0)
+        rows[n, goal] = dict(zip(("covered", "chance", "won"), means, strict=True))
+    show(rows, None)
 
 
 def branin(U):
@@ -219,6 +242,7 @@ if __name__ == "__main__":
         false_alarms=false_alarms,
         detection=detection,
         arylation=arylation,
+        outlook=outlook,
         regret=regret,
         speed=speed,
     )

@@ -1,57 +1,26 @@
 """The classifier that needs no tuning."""
 
 from collections.abc import Hashable
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
-from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils import check_consistent_length
 
 from .._core import Array, Seed, Table
 from .._core.arguments import check_level, check_size
 from .._core.arrays import reciprocal
-from .._core.cells import refuse_cells
 from .._core.estimator import fit_method, on_demand
 from .._core.inputs import check_weights
 from .._core.sklearn import StrOptions
 from .._core.tasks import FitData, TaskRunner, fit_runner
 from .._predictive.conformal import upper_bound
-from .._table.columns import as_labels, is_number
+from .._table.classes import read_classes
 from .class_model import fit_classes
 from .estimator import BlendEstimator
 
 MAX_CLASSES = 30
-
-
-class _Classes(NamedTuple):
-    labels: Array
-    codes: Array
-
-
-def _classes(y: ArrayLike) -> _Classes:
-    """Return the distinct labels as they were given, and each row's among them."""
-    # As objects, or a list's gaps and numbers would turn into text.
-    values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
-    values = column_or_1d(values, warn=True)
-    is_gap = np.array([not label.strip() for label in as_labels(values, "y")])
-    if np.ma.isMaskedArray(y):
-        is_gap |= np.ma.getmaskarray(y).ravel()
-    refuse_cells(is_gap, y, "y", "the label is missing (NaN or empty). Drop such rows")
-    if values.dtype == object and any(numeric := list(map(is_number, values))):
-        if not all(numeric):
-            raise ValueError(
-                "y mixes numbers with text. Convert all its labels to one."
-            )
-        values = np.array(values.tolist())
-    if values.dtype.kind == "f":
-        refuse_cells(np.isinf(values), y, "y", "infinity is not supported")
-        if (values != values.round()).any():
-            raise ValueError(
-                "Unknown label type: y is continuous. Use SmallSampleRegressor, or "
-                "give the classes as text or as whole numbers."
-            )
-    return _Classes(*np.unique(values, return_inverse=True))
 
 
 class SmallSampleClassifier(ClassifierMixin, BlendEstimator):
@@ -128,7 +97,7 @@ class SmallSampleClassifier(ClassifierMixin, BlendEstimator):
         With ``groups``, a label per row, the model is for rows of a new group. In
         a table of counts, give them as ``sample_weight``.
         """
-        columns, (labels, codes) = self._columns(X, y), _classes(y)
+        columns, (labels, codes) = self._columns(X, y), read_classes(y)
         check_consistent_length(range(columns[0].n_rows), codes)
         weights = check_weights(sample_weight, len(codes))
         advice = "Merge the rare ones, or use SmallSampleRegressor if y is an amount."

@@ -12,7 +12,7 @@ from .._core import Array, Table
 from .._core.arrays import row_keys
 from .._optimize.space import Space
 from .._table.columns import as_labels, is_number, read_columns
-from .._table.kinds import UNSEEN, Ignored, Labels
+from .._table.kinds import UNSEEN, Ignored, Labels, Numbers
 from .subject import Subject
 from .surface import unordered_labels
 
@@ -22,8 +22,22 @@ _DRAWS, _LEADERS = 1000, 25
 _STEPS = 0.15, 0.05, 0.015
 
 
+def _with_ignored(subject: Subject, X: Table) -> Table:
+    """Add the ignored columns, if just those lack: a new experiment has no ID yet."""
+    if not nw.dependencies.is_into_dataframe(X):
+        return X
+    frame = nw.from_native(X, eager_only=True)
+    ignored = {subject.names[j] for j in subject.schema.positions(Ignored)}
+    lacking = [name for name in subject.names if name not in frame.columns]
+    if not (lacking and ignored >= {*lacking} and {*frame.columns} < {*subject.names}):
+        return X
+    blanks = [nw.lit(np.nan).alias(name) for name in lacking]  # type: ignore[arg-type]
+    return frame.with_columns(blanks)[:, subject.names].to_native()  # type: ignore[index]
+
+
 def read_candidates(subject: Subject, X: Table) -> Array:
     """Read the rows, and give each label that the fit never saw a code of its own."""
+    X = _with_ignored(subject, X)
     table, unordered = subject.read(X), unordered_labels(subject.schema)
     new = [j for j in unordered if (table[:, j] == UNSEEN).any()]
     columns = read_columns(X) if new else []
@@ -63,19 +77,25 @@ def _check_names(given: Mapping[Hashable, Table], subject: Subject) -> None:
         )
 
 
-def _check_range(name: str, values: Table, kind: str) -> None:
+def _range(column: Hashable, values: Table, subject: Subject) -> Table:
+    """Return a list, or a distribution that suits the column."""
+    name, j = f"candidates[{column!r}]", subject.names.index(column)
+    kind = subject.schema.kinds[j]
+    what = subject.were[j] or kind.description
+    if isinstance(kind, Numbers) and kind.unit == "%":
+        what = "percentage such as '30%'. For a range, fit on plain numbers"
+    if hasattr(values, "rvs"):
+        # Labels may be whole numbers, which a discrete distribution can draw.
+        if what != "number" and (what != "label" or hasattr(values, "pdf")):
+            raise ValueError(f"{name} needs a list, since each value is a {what}.")
+        return values
     is_pair = isinstance(values, tuple) and len(values) == 2
     if is_pair and not any(isinstance(each, str) for each in values):
         raise ValueError(
             f"{name} is a pair, which could be a range or two values. Give "
             "scipy.stats.uniform(low, high - low), or a list."
         )
-    if hasattr(values, "rvs"):
-        # Labels may be whole numbers, which a discrete distribution can draw.
-        if kind != "number" and (kind != "label" or hasattr(values, "pdf")):
-            raise ValueError(f"{name} needs a list, since each value is a {kind}.")
-    elif not np.iterable(values):
-        raise ValueError(f"{name} needs a distribution or a list.")
+    return values if np.iterable(values) and not isinstance(values, str) else [values]
 
 
 class Ranges(NamedTuple):
@@ -96,10 +116,7 @@ class Ranges(NamedTuple):
     ) -> "Ranges":
         """Check that there is a range for each column that the model reads."""
         _check_names(given, subject)
-        for name, values in given.items():
-            j = subject.names.index(name)
-            kind = subject.were[j] or subject.schema.kinds[j].description
-            _check_range(f"candidates[{name!r}]", values, kind)
+        given = {name: _range(name, values, subject) for name, values in given.items()}
         space = Space(given, rng, is_closed=True)  # type: ignore[arg-type]
         sizes = [len(getattr(axis, "values", ())) for axis in space.grids[0].values()]
         return cls(space, subject.names, library, sizes)

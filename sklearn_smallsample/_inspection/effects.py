@@ -130,7 +130,7 @@ class Effects:
         x, schema = rows.X[:, j], self.subject.schema
         if j in unordered_labels(schema):
             coordinates = self._coordinates
-            Z, n_numbers = coordinates.apply(rows.X), len(coordinates.numbers)
+            Z, n_numbers = coordinates.apply(rows.X), coordinates.n_numeric
             marks = [
                 rows.X[:, [k]] == np.unique(rows.X[:, k])
                 for k in coordinates.labels
@@ -167,7 +167,7 @@ class Effects:
         steps, moved = (path := self._path(rows, j)).moves()
         points = np.tile(rows.X[moved], (2, 1))
         points[:, j] = path.values[np.r_[steps, steps + 1]]
-        before, after = np.split(self.subject.predict(points)[:, [*self.outputs]], 2)
+        before, after = np.split(self._predict(points), 2)
         shares = rows.weights[moved] / np.bincount(steps, rows.weights[moved])[steps]
         each = path.accumulation(rows.weights)[:, steps] * shares
         effect = each @ (after - before)
@@ -175,11 +175,31 @@ class Effects:
         # Where columns interact, the rise also depends on which rows lie on a step.
         variance = each**2 @ (after - before - rises[steps]) ** 2
         variance += self._variance(points, np.hstack([-each, each]), effect)
-        reach = stdtrit(max(rows.n_blocks - 1, 1), (1 + level) / 2) * np.sqrt(variance)
         order = path.values.argsort()
+        values = _shown(path.values[order], kind, self.subject.were[j])
+        return self._banded(values, effect[order], variance[order], rows, level)
+
+    def of_gap(self, j: int, level: float) -> Effect | None:
+        """Return how the predictions for the rows with a value move without it."""
+        is_known = ~np.isnan(self._rows.X[:, j])
+        if is_known.all() or not is_known.any():
+            return None
+        rows = self._rows.take(np.flatnonzero(is_known))
+        rows = rows.take(evenly(len(rows), _MOVES))
+        points, shares = np.tile(rows.X, (2, 1)), rows.weights / rows.weights.sum()
+        points[len(rows) :, j] = np.nan
+        functional = np.r_[-shares, shares][None]
+        effect = functional @ self._predict(points)
+        variance = self._variance(points, functional, effect)
+        return self._banded(np.array([np.nan]), effect, variance, rows, level)
+
+    def _predict(self, points: Array) -> Array:
+        return self.subject.predict(points)[:, [*self.outputs]]
+
+    def _banded(
+        self, values: Array, effect: Array, variance: Array, rows: Dataset, level: float
+    ) -> Effect:
+        reach = stdtrit(max(rows.n_blocks - 1, 1), (1 + level) / 2) * np.sqrt(variance)
         most = 1 if hasattr(self.estimator, "classes_") else np.inf
-        parts = (
-            a[order].clip(-most, most).squeeze()
-            for a in (effect, effect - reach, effect + reach)
-        )
-        return Effect(_shown(path.values[order], kind, self.subject.were[j]), *parts)
+        parts = np.clip([effect, effect - reach, effect + reach], -most, most)
+        return Effect(values, *(parts if len(self.outputs) > 1 else parts[..., 0]))

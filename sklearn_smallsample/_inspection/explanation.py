@@ -1,8 +1,9 @@
 """Which of the user's columns matter, and how."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from copy import copy
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
 
 import numpy as np
@@ -22,7 +23,11 @@ from .redundancy import stand_ins
 from .subject import unwrapped
 
 MIN_ROWS, MAX_COLUMNS = 8, 200
+_FIGURES = "importance", "importance_low", "importance_high"
 _SLIGHT = 0.15  # A column whose bound is below this may be hiding behind another.
+# Columns that share so much of their variance are left out together. Those that others
+# still cover for are tried again in looser sets.
+_SHARES = 0.6, 0.3
 _PATIENCE = 5.0  # The seconds after which a progress bar appears.
 
 
@@ -36,6 +41,8 @@ class Explanation(Stored):
         One entry per column of X, the most important first: "column"; "importance", the
         share by which the held-out RMSE grows without it; its bounds "importance_low"
         and "importance_high"; and whether it "matters", which is if those are above 0.
+    overall : dict of floats
+        The "importance" of all the columns together, with its bounds.
     redundant : list of lists
         Sets of columns that stand in for each other: they matter together, and little
         or not at all alone.
@@ -44,6 +51,7 @@ class Explanation(Stored):
     """
 
     table: dict[str, Array]
+    overall: dict[str, float]
     redundant: list[list[Hashable]]
     confidence_level: float
     _effects: Effects
@@ -53,19 +61,26 @@ class Explanation(Stored):
         """What the columns of an effect are for, in words."""
         return list(self._effects.outputs.values())
 
-    def effect(self, column: Hashable) -> Effect:
-        """Return how the prediction changes with a column, by name or position."""
+    def _position(self, column: Hashable) -> int:
         names = self._effects.subject.names
         if column in names:
-            j = names.index(column)
-        elif isinstance(column, Integral) and 0 <= int(column) < len(names):
-            j = int(column)
-        else:
-            raise ValueError(
-                f"{column!r} is not the name or position of a column of X."
-            )
+            return names.index(column)
+        if isinstance(column, Integral) and 0 <= int(column) < len(names):
+            return int(column)
+        raise ValueError(f"{column!r} is not the name or position of a column of X.")
+
+    def effect(self, column: Hashable) -> Effect:
+        """Return how the prediction changes with a column, by name or position."""
         with blas_threads():
-            return self._effects.of(j, self.confidence_level)
+            return self._effects.of(self._position(column), self.confidence_level)
+
+    def gap_effect(self, column: Hashable) -> Effect | None:
+        """Return the effect of a missing number or date, or None if none was missing.
+
+        It has one value, NaN. Among labels a gap is a label, which ``effect`` has.
+        """
+        with blas_threads():
+            return self._effects.of_gap(self._position(column), self.confidence_level)
 
     def _partners(self) -> list[list[Hashable]]:
         sets = {name: names for names in self.redundant for name in names}
@@ -92,8 +107,8 @@ class Explanation(Stored):
 
     def __repr__(self) -> str:
         table = self.table
-        values, low, high = (table[f"importance{e}"] for e in ("", "_low", "_high"))
-        growths = with_bounds(values, low, high, "+z.0%")
+        values, low, high = (np.r_[table[k], self.overall[k]] for k in _FIGURES)
+        *growths, overall = with_bounds(values, low, high, "+.0%")
         verdicts = map(self._verdict, table["column"], table["matters"])
         return text_table(
             [
@@ -102,6 +117,7 @@ class Explanation(Stored):
                 TextColumn("verdict", verdicts),
             ],
             f"Growth of the held-out RMSE; {100 * self.confidence_level:g}% intervals.",
+            f"Without any column: {overall}.",
             *(
                 "These stand in for each other, and matter together: "
                 f"{', '.join(map(str, names))}."
@@ -110,17 +126,33 @@ class Explanation(Stored):
         )
 
 
+def _redundant(
+    without: Callable[..., Growth], X: Array, sources: Array
+) -> list[list[int]]:
+    """Return the sets of like columns that matter far more together than alone."""
+    alone = {j: without(j) for j in np.unique(sources).tolist()}
+    idle = [j for j, own in alone.items() if own.low <= 0 or own.high < _SLIGHT]
+    found = []
+    for share in _SHARES:
+        for columns in stand_ins(X, sources, idle, share):
+            if without(*columns).low > 3 * max(0, *(alone[j].low for j in columns)):
+                found.append(columns)
+                idle = [j for j in idle if j not in columns]
+    return found
+
+
 def explain(
     estimator: Estimator,
+    *,
     confidence_level: float = 0.95,
     n_jobs: int | None = None,
     random_state: Seed = 0,
 ) -> Explanation:
     """Say which columns a fitted model needs, by refitting it without each.
 
-    It uses the rows and groups of the fit, and costs five fits per column. After five
-    seconds it shows a progress bar. It takes 8 rows or more, and up to 200 columns.
-    What helps to predict need not be a cause.
+    It uses the rows and groups of the fit, and costs 5 or 10 fits per column. After
+    five seconds it shows a progress bar. It takes 8 rows or more, and up to 200
+    columns. What helps to predict need not be a cause.
 
     Parameters
     ----------
@@ -165,36 +197,24 @@ def explain(
             f"explain needs {MIN_ROWS} distinct training rows, but got {n}."
         )
     rng, run = generator(random_state), TaskRunner(n_jobs)
-    ablations: list[Ablation] = []
 
-    def without(columns: list[int]) -> Growth:
+    @cache
+    def without(*columns: int) -> Growth:
         ratios = [each.log_ratio(np.isin(sources, columns)) for each in ablations]
-        progress.update()
         return growth(ratios, confidence_level)
 
-    found = [Growth()] * len(names)
-    progress = tqdm(
-        desc="explain", total=len(used), unit="column", delay=_PATIENCE, leave=False
-    )
-    with blas_threads(), progress:
-        ablations += [Ablation(model, rng, run) for model in effects.subject.models]
-        for j in used:
-            found[j] = without([j])
-        idle = [j for j in used if found[j].low <= 0 or found[j].high < _SLIGHT]
-        sets = stand_ins(ablations[0].data.X, sources, idle) if len(idle) > 1 else []
-        progress.total += len(sets)
-        redundant = [
-            [names[j] for j in each]
-            for each in sets
-            if without(each).low > 3 * max(0, *(found[j].low for j in each))
-        ]
-    order = np.argsort([-each.estimate for each in found], kind="stable")
-    importance, low, high = np.array(found)[order].T
+    with blas_threads():
+        ablations = [Ablation(model, rng, run) for model in effects.subject.models]
+        for j in tqdm(used, "explain", unit="column", delay=_PATIENCE, leave=False):
+            without(j)
+        sets = _redundant(without, ablations[0].data.X, sources)
+        overall = dict(zip(_FIGURES, without(*used), strict=True))
+    found = np.array([without(j) if j in used else Growth() for j in range(len(names))])
+    order = np.argsort(-found[:, 0], kind="stable")
     table = {
         "column": np.fromiter(names, object)[order],
-        "importance": importance,
-        "importance_low": low,
-        "importance_high": high,
-        "matters": low > 0,
+        **dict(zip(_FIGURES, found[order].T, strict=True)),
+        "matters": found[order, 1] > 0,
     }
-    return Explanation(table, redundant, confidence_level, effects)
+    redundant = [[names[j] for j in each] for each in sets]
+    return Explanation(table, overall, redundant, confidence_level, effects)

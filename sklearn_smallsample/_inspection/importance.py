@@ -1,6 +1,6 @@
 """How the held-out error grows when a model is refitted without some columns."""
 
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +8,14 @@ from scipy.special import stdtrit
 
 from .._blend.class_model import ClassModel
 from .._core import Array
-from .._core.arrays import reciprocal
+from .._core.arrays import block_means, reciprocal
 from .._core.dataset import Dataset
 from .._core.folds import Folds, Split
 from .._core.tasks import TaskRunner
 from .._predictive.model import PredictiveModel
 
 _FOLDS = 5
+_FEW_ROWS = 60  # Up to here one draw of the folds would decide, so there are two.
 _NEGLIGIBLE = 1e-6  # Of y's variance. Errors below this are all as good as none.
 
 
@@ -47,16 +48,22 @@ class Ablation:
     ):
         data = model.uncertainty.observations.dataset.divisible()
         self.model, self.data, self.run = model, data, run
-        folds = Folds.of(data)
-        self.blocks, self.splits = folds.blocks, folds.shuffled(_FOLDS, rng)
-        self.full = self._held_out(np.zeros(data.X.shape[1], bool))
+        self.blocks = (folds := Folds.of(data)).blocks
+        repeats = range(2 if len(data) <= _FEW_ROWS else 1)
+        self.splits = [each for _ in repeats for each in folds.shuffled(_FOLDS, rng)]
+
+    @cached_property
+    def full(self) -> Array:
+        """Each row's held-out loss with all the features."""
+        return self._held_out(np.zeros(self.data.X.shape[1], bool))
 
     def _held_out(self, without: Array) -> Array:
         data = self.data.with_features(self.data.X * ~without)
         found = self.run([partial(_losses, self.model, data, s) for s in self.splits])
-        order = np.concatenate([split.test for split in self.splits]).argsort()
+        rows = np.concatenate([split.test for split in self.splits])
         variances = data.Y.var(axis=0)
-        losses = np.concatenate(found)[order] + _NEGLIGIBLE * variances
+        losses = block_means(np.concatenate(found), rows, np.ones(len(rows)))
+        losses += _NEGLIGIBLE * variances
         # The Brier score adds the classes as they are. Other outputs have their units.
         if isinstance(self.model, ClassModel):
             return losses.sum(axis=1)
@@ -65,13 +72,14 @@ class Ablation:
     def log_ratio(self, without: Array) -> LogRatio:
         """Compare the mean square errors without these features and with them."""
         shares = self.data.weights / self.data.weights.sum()
-        if not np.ptp(self.data.Y, axis=0).any():
+        if not (without.any() and np.ptp(self.data.Y, axis=0).any()):
             return LogRatio(0.0, 0.0, 1)
         reduced, count = self._held_out(without), self.blocks.max() + 1
         pulls = reduced / (shares @ reduced) - self.full / (shares @ self.full)
         # Rows of a block err together, so each block is one observation.
         sums = np.bincount(self.blocks, shares * pulls)
-        variance = sums @ sums * count / (count - 1)
+        # The rows cannot show how the fits vary, which is worth about one parameter.
+        variance = sums @ sums * count / (count - 1) + 1 / count**2
         value = np.log(shares @ reduced / (shares @ self.full))
         return LogRatio(float(value), float(np.sqrt(variance)), int(count) - 1)
 

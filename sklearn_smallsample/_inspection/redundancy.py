@@ -7,7 +7,6 @@ from scipy.stats import rankdata
 from .._core import Array
 from .._core.moments import moments
 
-_SHARED = 0.6  # From this share of one column's variance on, another stands in for it.
 _RIDGE = 1e-3
 
 
@@ -20,18 +19,20 @@ def _span(features: Array) -> Array:
     return U[:, sizes > 1e-8 * sizes[0]]
 
 
-def _is_tied(first: Array, second: Array) -> bool:
-    """Judge by the greatest canonical correlation, less what chance would give."""
+def _shared(first: Array, second: Array) -> float:
+    """Return the greatest squared canonical correlation, less what chance gives."""
     if not (first.size and second.size):
-        return False
+        return 0.0
     chance = min((first.shape[1] + second.shape[1]) / len(first), 0.9)
-    return bool(
-        np.linalg.norm(first.T @ second, 2) ** 2 - chance > _SHARED * (1 - chance)
-    )
+    return float(np.linalg.norm(first.T @ second, 2) ** 2 - chance) / (1 - chance)
 
 
-def stand_ins(X: Array, sources: Array, columns: list[int]) -> list[list[int]]:
-    """Group those of the columns that follow from each other, alone or as a sum."""
+def stand_ins(
+    X: Array, sources: Array, columns: list[int], share: float
+) -> list[list[int]]:
+    """Group the columns that share so much of their variance, alone or as a sum."""
+    if len(columns) < 2:
+        return []
     Z = moments(X, np.ones(len(X))).apply(X)
     own = [sources == j for j in columns]
     spans, partial = [_span(Z[:, each]) for each in own], np.zeros((Z.shape[1],) * 2)
@@ -40,8 +41,8 @@ def stand_ins(X: Array, sources: Array, columns: list[int]) -> list[list[int]]:
         partial = precision**2 / np.outer(*[precision.diagonal()] * 2)
     links = np.zeros((len(columns),) * 2, bool)
     for a, b in zip(*np.triu_indices(len(columns), 1), strict=True):
-        is_summed = partial[np.ix_(own[a], own[b])].max() > _SHARED
-        links[a, b] = is_summed or _is_tied(spans[a], spans[b])
+        is_summed = partial[np.ix_(own[a], own[b])].max() > share
+        links[a, b] = is_summed or _shared(spans[a], spans[b]) > share
     groups = connected_components(links, directed=False)[1]
     shared = np.flatnonzero(np.bincount(groups) > 1)
     return [np.array(columns)[groups == group].tolist() for group in shared]

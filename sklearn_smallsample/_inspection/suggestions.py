@@ -43,14 +43,16 @@ class Suggestions(Stored):
     positions : ndarray of int, or None
         Where they are in a table of candidates.
     prediction : ndarray
-        The expected results. They trust every row, and come from the process that chose
-        the experiments, so they differ a little from the estimator's own.
+        The expected results. They trust every row and come from a Gaussian process, so
+        they differ a little from the estimator's own.
     low : ndarray
         The lower ends of the results' 90% intervals.
     high : ndarray
         The upper ends.
     chance : ndarray
         Each result's chance to beat the best y so far; NaN under "explore".
+    outliers : ndarray of int
+        The positions of the training rows that looked like typos, and were trusted.
     """
 
     rows: Table
@@ -59,6 +61,7 @@ class Suggestions(Stored):
     low: Array
     high: Array
     chance: Array
+    outliers: Array
 
     def to_frame(self) -> Table:
         """Return a pandas DataFrame of the rows, with what to expect beside them."""
@@ -78,6 +81,7 @@ class Suggestions(Stored):
                 isinstance(cells[0], Real),
             )
             for name, cells in _cells(self.rows).items()
+            if any(cell is not None for cell in cells)
         ]
         form = f".{digits_for(self.high - self.low)}f"
         expected = with_bounds(self.prediction, self.low, self.high, form)
@@ -87,7 +91,12 @@ class Suggestions(Stored):
             chances = [f"{each:.0%}" for each in self.chance]
             columns.append(TextColumn("chance", chances, True))
             note += ", and the chance to beat the best so far"
-        return text_table(columns, f"{note}.")
+        doubts = [
+            f"The y at position {row} looks like a typo, and was trusted. If it is "
+            "one, correct it and fit again."
+            for row in self.outliers
+        ]
+        return text_table(columns, f"{note}.", *doubts)
 
 
 def _check(n_suggestions: int, goal: str | float, rows: Dataset) -> None:
@@ -137,8 +146,9 @@ def suggest(
     estimator : SmallSampleRegressor or LSSVR
         One that is fitted to a single output, or a fitted search over one.
     candidates : table or dict
-        A table like X; or for each column a SciPy distribution or a list. They may hold
-        labels and values that the training rows do not.
+        A table like X; or for each column a SciPy distribution, a list or one value.
+        They may hold labels and values that the training rows do not, and may lack the
+        columns that were ignored.
     n_suggestions : int, default=1
         How many experiments will be run before the next fit; at most 1,000.
     goal : "max", "min", "explore" or float, default="max"
@@ -185,6 +195,7 @@ def suggest(
         picks = first[planner.batch(table[first], aim, n_suggestions)]
         limits = subject.models[0].known_limits() or Limits()
         outlook = planner.outlook(table[picks], limits)
+    outliers = getattr(estimator, "outliers_", np.array([], int))
     if ranges:
-        return Suggestions(ranges.table(points[picks]), None, *outlook)
-    return Suggestions(_safe_indexing(candidates, picks), picks, *outlook)
+        return Suggestions(ranges.table(points[picks]), None, *outlook, outliers)
+    return Suggestions(_safe_indexing(candidates, picks), picks, *outlook, outliers)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core import Array
-from .._core.arrays import evenly
+from .._core.arrays import evenly, in_batches
 from .._core.dataset import Dataset
 from .._core.folds import Folds
 from .._gp.columnwise import Columnwise
@@ -15,12 +15,14 @@ from .._gp.noise import SharedNoise
 from .._gp.process import Process
 from .._gp.profiles import Linear
 from .._gp.warp import Warp
+from .._optimize.acquisition import Belief
 from .._predictive.warps import InputWarp
 from .._table.kinds import Labels
 from .._table.schema import Schema
 
 MAX_ROWS = 5000
 _SCALING_ROWS = 2000
+_MANY_GAPS = 3
 _EFFORT = Effort(rows=300, part=300, tol=0.1)
 # These did best on simulated experiments and on the arylation pool. The odds are the
 # prior's for a few columns, and are shared out among more.
@@ -39,9 +41,10 @@ def unordered_labels(schema: Schema) -> list[int]:
 
 
 class Coordinates(NamedTuple):
-    """The numbers that vary, unskewed and standardised, and then the labels' codes."""
+    """The numbers, unskewed and standardised; flags of their gaps; labels' codes."""
 
     numbers: list[int]
+    flagged: list[int]
     labels: list[int]
     middles: Array  # They stand in for gaps.
     warp: InputWarp
@@ -56,13 +59,22 @@ class Coordinates(NamedTuple):
         X, middles = table[:, numbers], np.nanmedian(table[:, numbers], axis=0)
         X = np.sort(np.where(np.isnan(X), middles, X), axis=0)
         X = X[evenly(len(X), _SCALING_ROWS)]
-        return cls(numbers, labels, middles, InputWarp.of(X, np.ones(len(X)), True))
+        gaps = np.isnan(table).sum(axis=0)
+        flagged = np.flatnonzero((gaps >= _MANY_GAPS) & (gaps < len(table))).tolist()
+        warp = InputWarp.of(X, np.ones(len(X)), True)
+        return cls(numbers, flagged, labels, middles, warp)
+
+    @property
+    def n_numeric(self) -> int:
+        """How many coordinates come before the labels'."""
+        return len(self.numbers) + len(self.flagged)
 
     def apply(self, table: Array) -> Array:
         """Return the rows' coordinates: at least one."""
         X = table[:, self.numbers]
         X = self.warp.apply(np.where(np.isnan(X), self.middles, X))
-        X = np.hstack([X, np.nan_to_num(table[:, self.labels], nan=-1)])
+        flags = 2.0 * np.isnan(table[:, self.flagged])
+        X = np.hstack([X, flags, np.nan_to_num(table[:, self.labels], nan=-1)])
         return X if X.size else np.zeros((len(X), 1))
 
 
@@ -95,3 +107,12 @@ class Surface(NamedTuple):
             shared = SharedNoise(Folds.of(data).blocks, noise, shared_odds)
         Y = warp.apply(data.Y) if warp else data.Y
         return cls(coordinates, Process.fit(kernel, data.X, Y, noise, shared), warp)
+
+    def moments(self, table: Array) -> Array:
+        """Return the process's means and SDs at these rows, before any noise."""
+
+        def both(rows: Array) -> Array:
+            belief = Belief.of(self.process, self.coordinates.apply(rows))
+            return np.column_stack([belief.mean, np.sqrt(belief.variance)])
+
+        return in_batches(both, table, len(self.process.X) // 8 + 1).T

@@ -1,11 +1,13 @@
 """Axes to draw on, and users' text kept as text."""
 
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from .._core import Array, Estimator
+from .._core.printing import text_width
 from .._stored import Stored
 
 if TYPE_CHECKING:
@@ -32,14 +34,22 @@ class Display(Stored):
     """After ``plot``, holds ``figure_``, ``axes_``, and the first as ``ax_``."""
 
     def _canvas(
-        self, ax: Canvas, n_rows: int = 1, n_columns: int = 1, height: float = 3.2
+        self,
+        ax: Canvas,
+        n_rows: int = 1,
+        n_columns: int = 1,
+        height: float = 3.2,
+        margin: float = 0.0,
     ) -> Array:
-        """Return a grid of axes: new, as given, or parts of the given one."""
+        """Return a grid of axes: new, as given, or parts of the given one.
+
+        New ones get a ``margin`` of so many inches for the names of their rows.
+        """
         import matplotlib.pyplot as plt
 
         count = n_rows * n_columns
         if ax is None:
-            size = max(6.4, 3.8 * n_columns), height * n_rows
+            size = max(6.4, 3.8 * n_columns) + margin, height * n_rows
             ax = plt.subplots(n_rows, n_columns, figsize=size, layout="constrained")[1]
         elif count > 1 and isinstance(ax, plt.Axes) and ax.get_subplotspec():
             ax.set_axis_off()
@@ -61,6 +71,28 @@ def literal() -> dict[str, Any]:
     installed = set(font_manager.get_font_names())
     families = [*rcParams["font.family"], *(f for f in _CJK_FONTS if f in installed)]
     return {"parse_math": False, "usetex": False, "fontfamily": families}
+
+
+def wrapped(name: Hashable, width: int = 24) -> str:
+    """Return a name in at most three lines of this width."""
+    text = str(name)
+    width = max(width * len(text) // max(text_width(text), 1), 1)
+    if len(lines := textwrap.wrap(text, width)) > 3:
+        # Names that begin alike differ at the end.
+        lines = [f"{lines[0]}…", *textwrap.wrap(text[-2 * width :], width)[-2:]]
+    return "\n".join(lines)
+
+
+def names_height(names: Iterable[Hashable], least: float = 3.2) -> float:
+    """Return the inches of a panel that has a row for each name."""
+    lines = [wrapped(name).count("\n") + 1 for name in names]
+    return max(least, 1.1 + len(lines) * (0.08 + 0.17 * max(lines, default=0)))
+
+
+def name_rows(panel: "Axes", names: Sequence[Hashable] | Array) -> None:
+    """Name the rows at heights 0, -1, -2 and so on."""
+    panel.set_yticks(-np.arange(len(names)), list(map(wrapped, names)), **literal())
+    panel.set_ylim(0.5 - len(names), 0.5)
 
 
 def expect(estimator: Estimator, attribute: str, description: str) -> None:

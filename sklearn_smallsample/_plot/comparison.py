@@ -9,7 +9,7 @@ import numpy as np
 from .._core import Estimator, Table
 from .._model_selection.comparison import compare_models
 from .._model_selection.report import ModelComparison
-from .canvas import Canvas, Display, literal
+from .canvas import Canvas, Display, literal, name_rows, names_height
 
 
 @dataclass(eq=False, repr=False)
@@ -41,7 +41,8 @@ class ComparisonDisplay(Display):
         """Draw on new axes, on two given ones, or within a given one."""
         table = self.comparison.table
         rows = -np.arange(len(table["model"]))
-        left, right = self._canvas(ax, 1, 2, 1.5 + 0.35 * len(rows))[0]
+        height = names_height(table["model"], 1.5 + 0.35 * len(rows))
+        left, right = self._canvas(ax, 1, 2, height, margin=1.2)[0]
         colors = np.where(table["clearly_worse"], "C3", "C0")
         for panel, name in (left, "score"), (right, "difference"):
             panel.hlines(
@@ -49,7 +50,7 @@ class ComparisonDisplay(Display):
             )
             panel.scatter(table[name], rows, c=colors)
             panel.set(ylim=(rows[-1] - 0.5, 0.5), yticks=[])
-        left.set_yticks(rows, [str(name) for name in table["model"]], **literal())
+        name_rows(left, table["model"])
         left.set_xlabel(f"{self.comparison.scoring}, with 95% interval", **literal())
         right.axvline(0, color="0.3", linewidth=0.8)
         right.set_xlabel("Minus the best (red: clearly worse)")

@@ -10,7 +10,7 @@ from .._core import Array, Estimator, Table
 from .._core.arrays import as_columns
 from .._core.inputs import check_targets
 from .._pursuit.terms import ridge_values
-from .canvas import Canvas, Display, expect, literal
+from .canvas import Canvas, Display, expect, name_rows, names_height
 
 _MAX_LOADINGS = 12
 _NUMBERED = re.compile(r"(\D*)(\d+(?:\.\d+)?)(\D*)")
@@ -75,7 +75,9 @@ class RidgeFunctionDisplay(Display):
         """Draw on new axes, on two rows of given ones, or within a given one."""
         shown = np.sort(np.argsort(-np.abs(self.loadings).max(axis=0))[:_MAX_LOADINGS])
         names = [self.feature_names[j] for j in shown]
-        for term, (top, bottom) in enumerate(self._canvas(ax, 2, len(self.curves)).T):
+        positions, count = _positions(self.feature_names), len(self.curves)
+        height = names_height(names if positions is None else [])
+        for term, (top, bottom) in enumerate(self._canvas(ax, 2, count, height, 1).T):
             top.scatter(
                 self.projections[:, term],
                 self.partial_residuals[:, term],
@@ -86,13 +88,14 @@ class RidgeFunctionDisplay(Display):
             top.set(
                 title=f"Term {term + 1}", xlabel="Projection", ylabel="Partial residual"
             )
-            if (positions := _positions(self.feature_names)) is not None:
+            if positions is not None:
                 bottom.plot(positions, self.loadings[term])
                 bottom.axhline(0, color="0.3", linewidth=0.8)
                 bottom.set(xlabel="Feature", ylabel="Loading")
                 continue
-            bottom.barh(range(len(shown)), self.loadings[term, shown])
-            bottom.set_yticks(range(len(shown)), names, **literal())
+            bottom.barh(-np.arange(len(shown)), self.loadings[term, shown])
+            name_rows(bottom, names)
+            bottom.tick_params(labelleft=not term)
             bottom.axvline(0, color="0.3", linewidth=0.8)
-            bottom.set(xlim=(-1, 1), ylim=(len(shown) - 0.4, -0.6), xlabel="Loading")
+            bottom.set(xlim=(-1, 1), xlabel="Loading")
         return self

@@ -65,6 +65,8 @@ def test_a_raw_table(frames, rng):
         (lambda y: pd.Series(y, dtype="boolean"), [False, True]),
         (lambda y: pd.Series(y, dtype="Int64"), [3, 2**60 + 1]),
         (pl.Series, ["no", "yes"]),
+        (list, ["AA", "Aa"]),
+        (list, ["A", "a"]),
     ],
 )
 def test_labels_come_back_as_given(form, labels, data):
@@ -84,6 +86,10 @@ def test_labels_come_back_as_given(form, labels, data):
         (["a", "b", np.nan, "a"] * 10, "row 2: the label is missing"),
         (["a", "b", "a", " "] * 10, "row 3: the label is missing"),
         (pd.Series([True, None] * 20, dtype="boolean"), "row 1.*missing"),
+        (["a", "N/A"] * 20, "row 1: the label is missing"),
+        (["no", "yes", "no", "yes "] * 10, "holds 'yes' and 'yes '"),
+        (["no", "yes", "no", "No"] * 10, "holds 'No' and 'no'"),
+        (["Aa", "AA", "aa", "aa "] * 10, "Spell each class in one way"),
         (["a", 1] * 20, "mixes numbers with text"),
         (["a", "b"] * 19, "inconsistent numbers of samples"),
     ],

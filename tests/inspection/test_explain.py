@@ -14,7 +14,7 @@ from sklearn_smallsample import (
     SmallSampleRegressor,
     explain,
 )
-from sklearn_smallsample._inspection import explanation
+from sklearn_smallsample._inspection import explanation, importance
 
 from ..blend.test_regressor import messy
 
@@ -98,6 +98,46 @@ def test_a_copy_does_not_hide_the_one_driver():
         np.c_[X, X[:, 0]], 5 * X[:, 0] + 0.3 * rng.normal(size=40)
     )
     assert explain(model).redundant == [[0, 3]]
+
+
+def test_loosely_tied_columns_are_named_together():
+    rng = np.random.default_rng(0)
+    factor = rng.normal(size=(100, 1))
+    X = factor + 0.7 * rng.normal(size=(100, 10))
+    found = explain(LSSVR().fit(X, factor[:, 0] + 0.4 * rng.normal(size=100)))
+    assert [len(names) >= 8 for names in found.redundant] == [True]
+
+
+def test_all_the_columns_together(rng):
+    X, noise = rng.normal(size=(200, 2)), rng.normal(size=200)
+    found = explain(LSSVR().fit(X, X @ [2, 2] + noise))
+    assert found.overall["importance_low"] < 2 < found.overall["importance_high"]
+    assert f"Without any column: {found.overall['importance']:+.0%}" in str(found)
+    assert explain(LSSVR().fit(X, noise)).overall["importance_low"] < 0
+
+
+def test_few_rows_get_steadier_importances_from_repeats(rng, monkeypatch):
+    X = rng.normal(size=(30, 4))
+    model = LSSVR().fit(X, X[:, 0] + rng.normal(size=30))
+
+    def scatter():
+        frames = [explain(model, random_state=k).to_frame() for k in range(12)]
+        return pd.concat([each["importance"] for each in frames], axis=1).std(axis=1)
+
+    repeated = scatter().mean()
+    monkeypatch.setattr(importance, "_FEW_ROWS", 0)
+    assert repeated < 0.9 * scatter().mean()
+
+
+def test_a_gap_has_an_effect_of_its_own(rng):
+    X, is_gap = rng.normal(size=(80, 2)), rng.random(80) < 0.4
+    y = X[:, 0] + 3 * is_gap + 0.3 * rng.normal(size=80)
+    X[is_gap, 1] = np.nan
+    found = explain(SmallSampleRegressor().fit(X, y))
+    gap, curve = found.gap_effect(1), found.effect(1)
+    assert 2.4 < gap.low[0] < 3 < gap.high[0] < 3.6
+    assert np.abs([curve.low, curve.high]).max() < 0.7
+    assert found.gap_effect(0) is None
 
 
 def test_booleans_and_durations_keep_their_kind(data):
@@ -191,4 +231,4 @@ def test_what_cannot_be_explained_is_refused(data, rng):
     with pytest.raises(ValueError, match="needs 8 distinct"):
         explain(LSSVR().fit(X[:4], y[:4]))
     with pytest.raises(ValueError, match="confidence_level"):
-        explain(LSSVR().fit(X, y), 95)
+        explain(LSSVR().fit(X, y), confidence_level=95)

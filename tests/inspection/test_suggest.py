@@ -80,7 +80,32 @@ def test_the_best_row_is_trusted_though_it_looks_like_a_typo(rng):
     X[0], y[0] = [0.1, 0.5], 110
     model = SmallSampleRegressor().fit(X, y)
     assert model.outliers_.tolist() == [0]
-    assert np.abs(suggest(model, SQUARE).rows - X[0]).max() < 0.25
+    found = suggest(model, SQUARE)
+    assert np.abs(found.rows - X[0]).max() < 0.25
+    assert "position 0 looks like a typo" in str(found)
+
+
+def test_intervals_widen_where_errors_do():
+    covered = []
+    for rng in map(np.random.default_rng, range(25)):
+        X = rng.uniform(-1.5, 1.5, (80, 2))
+        y = np.exp(0.7 * X[:, 0] + 0.25 * rng.normal(size=80))
+        found = suggest(LSSVR().fit(X[:40], y[:40]), X[40:], 4)
+        new = y[40:][found.positions]
+        covered += [*((found.low < new) & (new < found.high))]
+    assert np.mean(covered) > 0.88
+
+
+def test_candidates_need_no_ids_and_may_hold_a_column_fixed(frames, rng):
+    X = {"id": range(20), "heat": rng.random(20), "fill": ["30%", "60%"] * 10}
+    model = SmallSampleRegressor().fit(frames.DataFrame(X), X["heat"])
+    new = frames.DataFrame({"heat": [0.1, 1.1, 0.4], "fill": ["30%"] * 3})
+    assert suggest(model, new).positions.tolist() == [1]
+    found = suggest(model, {"heat": [0.1, 1.1], "fill": "60%"})
+    assert str(found).split()[:3] == ["heat", "fill", "prediction"]
+    assert (found.rows["heat"][0], found.rows["fill"][0]) == (1.1, "60%")
+    with pytest.raises(ValueError, match=r"candidates\['fill'\] needs a list.*'30%'"):
+        suggest(model, {"heat": 0.5, "fill": uniform(30, 30)})
 
 
 def test_untried_labels_are_told_apart(frames):
@@ -167,7 +192,6 @@ def test_bounds_hold_and_equal_results_promise_nothing(rng):
         ({"candidates": pd.DataFrame({"a": [1], "c": [1]})}, "(?s)unseen.*c"),
         ({"candidates": {"a": [1], "c": [1]}}, r"lacks \['b'\] and has \['c'\]"),
         ({"candidates": {"a": (0, 1), "b": [1]}}, "a range or two values"),
-        ({"candidates": {"a": 1, "b": [1]}}, "distribution or a list"),
         ({"candidates": {"a": [], "b": [1]}}, "'a' needs"),
         ({"n_suggestions": 0}, "n_suggestions must be"),
         ({"goal": "best"}, "goal must be"),

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -50,3 +52,19 @@ def test_classes_get_a_legend_within_given_axes(data):
         "P(2)",
     ]
     plt.close(figure)
+
+
+def test_many_long_labels_do_not_overprint(rng):
+    site, gap = rng.permutation(np.arange(120) % 30), rng.random(120) < 0.3
+    X = pd.DataFrame({"site": [f"{NAMES[2]}{k}" for k in site]})
+    X["dose"] = np.where(gap, np.nan, rng.random(120))
+    y = site % 5 + 4 * gap + 0.1 * rng.normal(size=120)
+    display = small.EffectDisplay.from_estimator(small.SmallSampleRegressor().fit(X, y))
+    display.figure_.canvas.draw()
+    dose, sites = sorted(display.axes_.flat[1:], key=lambda panel: panel.get_title())
+    boxes = [label.get_window_extent() for label in sites.get_yticklabels()]
+    assert all(above.y0 > below.y1 for above, below in pairwise(boxes))
+    assert len({label.get_text() for label in sites.get_yticklabels()}) == 15
+    assert "15 of 30" in sites.get_title()
+    assert float(dose.get_title().split()[3]) == pytest.approx(4, abs=0.2)
+    plt.close(display.figure_)

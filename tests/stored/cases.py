@@ -265,11 +265,19 @@ def _record(estimator, table):
 
 
 if __name__ == "__main__":
+    model = fitted(small.SmallSampleRegressor(), table := mixed())
+    found, picks = small.explain(model), small.suggest(model, table.new, 3)
     release = {
         "models": {name: _record(*case) for name, case in cases().items()},
         "unfitted": {name: pickle.dumps(case[0]) for name, case in cases().items()},
         "comparison": (pickle.dumps(comparison()), str(comparison())),
         "display": pickle.dumps(small.ComparisonDisplay(comparison())),
+        "explanation": (
+            pickle.dumps(small.EffectDisplay(found)),
+            str(found),
+            found.effect("site").effect,
+        ),
+        "suggestions": (pickle.dumps(picks), str(picks)),
     }
     with lzma.open(FIXTURES / f"cases-{small.__version__}.pickle.xz", "xb") as file:
         pickle.dump(release, file)

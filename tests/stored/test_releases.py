@@ -22,6 +22,8 @@ STORED = [
     (release, case) for release in RELEASES for case in RELEASES[release]["models"]
 ]
 CASES = cases()
+FIRST = "cases-0.1.0.pickle.xz"
+EXACT = "predict", "predict_proba", "transform", "loo_residuals_", "transform_interval"
 every_release = pytest.mark.parametrize("release", RELEASES)
 
 
@@ -32,7 +34,9 @@ def opened(record, how):
 
 def error(method, values, table):
     """Return how far an answer is from the truth: by RMSE, or by interval score."""
-    truth = table.y if method == "cv_predictions_" else table.truth
+    truth = table.y if method.startswith("cv_") else table.truth
+    if "proba" in method or "predict_set" in method:
+        truth = np.eye(values.shape[1])[truth]
     if truth is None:  # An imputer's truth is its table without the gaps.
         truth = plain(table.new)
         values = values[..., : truth.shape[1]]
@@ -44,7 +48,7 @@ def error(method, values, table):
 
 def assert_answers_as_before(found, recorded, table):
     for method, before in recorded.items():
-        if method in ("predict", "transform", "loo_residuals_", "transform_interval"):
+        if method in EXACT:
             assert_allclose(found[method], before, rtol=1e-6, atol=1e-6, err_msg=method)
         elif method != "errors_" and (method != "transform, gaps" or table.y is None):
             # Fills may move, but not for the worse. Errors on so few rows are noisy.
@@ -57,7 +61,7 @@ def assert_answers_as_before(found, recorded, table):
 @pytest.mark.parametrize(("release", "case"), STORED)
 def test_answers(release, case):
     record, table = RELEASES[release]["models"][case], CASES[case][1]
-    methods = ["predict", "transform"] if case.startswith("pursuit") else METHODS
+    methods = [method for method in METHODS if method in record["answers"]]
     found = answers(model := opened(record, "fresh"), table, methods)
     assert_answers_as_before(found, record["answers"], table)
     renamed = {"coef_": "term_coef_"} if case.startswith("pursuit") else {}
@@ -73,7 +77,7 @@ def test_answers(release, case):
 def test_unfitted_estimators_fit_like_new_ones(release, case):
     new, table = CASES[case]
     old = pickle.loads(RELEASES[release]["unfitted"][case])
-    assert set(vars(old)) == set(vars(new))
+    assert set(vars(old)) == set(vars(clone(new)))
     method = "predict" if hasattr(new, "predict") else "transform"
     found, expected = (getattr(fitted(m, table), method)(table.new) for m in (old, new))
     assert np.array_equal(found, expected)
@@ -93,7 +97,7 @@ def test_intervals_are_those_of_a_new_fit(release, case):
 
 @pytest.mark.parametrize("case", [k for k in CASES if k.startswith("imputer")])
 def test_first_imputers_are_refitted(case):
-    record = RELEASES["cases-0.1.0.pickle.xz"]["models"][case]
+    record = RELEASES[FIRST]["models"][case]
     old, (new, table) = opened(record, "used"), CASES[case]
     found, expected = answers(old, table), answers(fitted(new, table), table)
     if new.method == "increments":
@@ -104,7 +108,7 @@ def test_first_imputers_are_refitted(case):
 
 
 def test_first_pursuits_ask_for_a_refit_before_an_interval():
-    model = opened(RELEASES["cases-0.1.0.pickle.xz"]["models"]["pursuit"], "fresh")
+    model = opened(RELEASES[FIRST]["models"]["pursuit"], "fresh")
     X, y, new, *_ = numbers()
     assert model.feature_importances_.argmin() == 2
     with pytest.raises(ValueError, match="Fit it again"):
@@ -120,7 +124,8 @@ def test_partial_fit_continues(release):
         for model in old, (new := fitted(clone(new), table)):
             model.partial_fit(table.new[:9], table.truth[:9])
         # A descent of 0.1.0 kept no products of its columns, so it takes them for 0.
-        assert_allclose(old.coef_, new.coef_, 1e-4, 0.15 * (case == "descent"))
+        slack = 0.15 * (case == "descent" and release == FIRST)
+        assert_allclose(old.coef_, new.coef_, 1e-4, slack)
 
 
 @every_release
@@ -137,6 +142,16 @@ def test_comparison(release):
     stored, text = RELEASES[release]["comparison"]
     assert str(pickle.loads(stored)) == text
     assert str(pickle.loads(RELEASES[release]["display"]).comparison) == text
+
+
+@pytest.mark.parametrize("release", sorted(RELEASES.keys() - {FIRST}))
+def test_explanation_and_suggestions(release):
+    stored, text, effect = RELEASES[release]["explanation"]
+    found = pickle.loads(stored).explanation
+    assert str(found) == text
+    assert_allclose(found.effect("site").effect, effect, atol=1e-6)
+    stored, text = RELEASES[release]["suggestions"]
+    assert str(pickle.loads(stored)) == text
 
 
 def test_plain_arrays_of_the_first_release():

@@ -40,6 +40,15 @@ def _by_case(labels: Iterable[str]) -> dict[str, list[str]]:
     return spellings
 
 
+def respelled(labels: Iterable[str]) -> list[str]:
+    """Return the spellings of a label that has several. Case counts in a letter."""
+    for folded, spellings in _by_case(labels).items():
+        has_case = len(folded) == 1 or _GENOTYPE.fullmatch(folded)
+        if len(spellings) > (len(set(map(_trimmed, spellings))) if has_case else 1):
+            return spellings
+    return []
+
+
 @stored("column.labels")
 class Labels(NamedTuple):
     """Sorted labels, among which a gap is one; or else those of an order."""
