@@ -95,7 +95,7 @@ def accuracy(options):
         )
 
 
-def _mapie_sets(X, y, new):
+def mapie_sets(X, y, new):
     """Return CV+ sets around logistic regression, with the score 1 - p as in ours."""
     model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
     model = CrossConformalClassifier(model, cv=KFold(10, shuffle=True, random_state=0))
@@ -108,7 +108,7 @@ def _set_quality(X, y):
         classes, codes = np.unique(y_train, return_inverse=True)
         own = SmallSampleClassifier().fit(X_train, codes).predict_set(X_test)
         ours.append(_by_class(own, classes, y))
-        theirs.append(_by_class(_mapie_sets(X_train, codes, X_test), classes, y))
+        theirs.append(_by_class(mapie_sets(X_train, codes, X_test), classes, y))
         truths.append(y_test)
     truth, row = np.concatenate(truths), {}
     for name, sets in {"ours": np.vstack(ours), "MAPIE": np.vstack(theirs)}.items():

@@ -60,12 +60,17 @@ def peer_rmse(name, X, y, **split_options):
     return rmse(peers(X.shape[1])[name], X, y, **split_options)
 
 
+def mapie(n_features):
+    """Return CV+ with 10 folds around the Gaussian process."""
+    return CrossConformalRegressor(peers(n_features)["GP"], cv=10, random_state=0)
+
+
 @cached
 def mapie_quality(X, y):
-    """Coverage and interval score of CV+ with 10 folds around the Gaussian process."""
+    """Return its coverage and interval score."""
     results = []
     for X_train, y_train, X_test, y_test in splits(X, y):
-        model = CrossConformalRegressor(peers(X.shape[1])["GP"], cv=10, random_state=0)
-        bounds = model.fit_conformalize(X_train, y_train).predict_interval(X_test)[1]
+        model = mapie(X.shape[1]).fit_conformalize(X_train, y_train)
+        bounds = model.predict_interval(X_test)[1]
         results.append(interval_quality(bounds[:, :, 0], y_test))
     return np.mean(results, axis=0)

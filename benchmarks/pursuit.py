@@ -1,10 +1,5 @@
 """Projection pursuit and the supersmoother against R and the supsmu package."""
 
-import os
-import subprocess
-import sys
-import tempfile
-
 import numpy as np
 import supsmu
 from sklearn.datasets import make_friedman1
@@ -18,12 +13,6 @@ from .measure import cached, rmse, run, seconds, show
 from .r import run_r
 
 R_FIT = "ppr(X, y, nterms=3, max.terms=8)"
-FIRST_FIT = """
-import time, numpy as np, sklearn_smallsample as s
-X = np.random.default_rng(0).random((100, 5)); start = time.perf_counter()
-s.ProjectionPursuitRegressor().fit(X, X[:, 0] * X[:, 1])
-print(time.perf_counter() - start)
-"""
 
 
 @cached
@@ -93,16 +82,5 @@ def smoother(options):
     show(rows, None)
 
 
-def first_fit(options):
-    """seconds for the first fit ever, and for the first in a later process"""
-    with tempfile.TemporaryDirectory() as cache:
-        for label in ("compiling", "cached"):
-            environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-            command = [sys.executable, "-c", FIRST_FIT]
-            print(
-                label, f"{float(subprocess.check_output(command, env=environment)):.2f}"
-            )
-
-
 if __name__ == "__main__":
-    run(accuracy=accuracy, speed=speed, smoother=smoother, first_fit=first_fit)
+    run(accuracy=accuracy, speed=speed, smoother=smoother)

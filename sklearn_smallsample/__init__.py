@@ -27,7 +27,7 @@ from ._pursuit.estimator import ProjectionPursuitRegressor
 from ._pursuit.supersmooth import supersmooth
 from ._stored.names import publish as _publish
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 
 __all__ = [
     "LSSVR",

@@ -137,9 +137,10 @@ class Exponential(Radial):
     """exp(-sqrt(g)), whose paths are rough."""
 
     def profile(self, g: Array) -> Array:
-        np.abs(g, out=g)
-        g += _CUSP**2
-        return np.exp(np.subtract(_CUSP, np.sqrt(g, out=g), out=g), out=g)
+        from .profile_loops import decay
+
+        decay(values := g.ravel(), _CUSP)
+        return values.reshape(g.shape)
 
     def slope(self, g: Array, values: Array, amplitude: float) -> Array:
         roots = np.abs(g)

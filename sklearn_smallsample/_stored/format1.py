@@ -224,6 +224,7 @@ def _table(features: Array, encoder: Encoder, schema: Schema) -> Array:
     expansion, table = encoder.expansion, np.zeros((len(features), len(schema.kinds)))
     start = expansion.numeric.sum()
     table[:, expansion.numeric] = expanded[:, :start]
+    table[:, schema.positions(Ignored)] = np.nan
     start += expansion.flagged.sum()
     for each in expansion.expanded:
         end = start + each.expand(table[:1]).shape[1]

@@ -28,6 +28,12 @@ def test_sums_and_products(rng):
     assert_allclose(ours.evaluate(X).values, oracle(X))
 
 
+def test_the_compiled_exponential_is_numpys():
+    g = np.r_[0, np.geomspace(1e-12, 1e300, 2000), np.inf, np.nan, -1e-9].reshape(2, -1)
+    expected = np.exp(0.01 - np.sqrt(np.abs(g.T) + 1e-4))
+    assert_allclose(Exponential().profile(g.T), expected, rtol=1e-12, atol=1e-17)
+
+
 @pytest.mark.parametrize("kind", [RBF, Matern, Exponential, Linear, Polynomial])
 @pytest.mark.parametrize("scatter", [0.0, 1.0])
 def test_evidence_gradient(kind, scatter, data, rng):

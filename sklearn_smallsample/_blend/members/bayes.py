@@ -27,12 +27,10 @@ class Densities(NamedTuple):
 
     def predict(self, X: Array) -> Array:
         """Return the log densities, less their mean over the classes."""
-        tails = [
-            np.log1p(
-                np.minimum(np.abs(X - mean), 1e6) ** 2 / (_FREEDOM * variance)
-            ).sum(axis=1)
-            for mean, variance in zip(*self, strict=True)
-        ]
+        tails = []
+        for mean, variance in zip(*self, strict=True):
+            squares = np.minimum(np.abs(X - mean), 1e6) ** 2 / (_FREEDOM * variance)
+            tails.append(np.log1p(squares).sum(axis=1))
         logs = (_FREEDOM + 1) * np.transpose(tails) + np.log(self.variances).sum(axis=1)
         return (logs.mean(axis=1, keepdims=True) - logs) / 2
 
