@@ -10,7 +10,7 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from .._core import Array, Seed, Table
 from .._core.arrays import as_columns, like_target
-from .._core.cells import refuse_cells, refuse_text
+from .._core.cells import refuse_cells
 from .._core.estimator import fit_method, on_demand
 from .._core.inputs import check_targets, check_weights
 from .._core.sklearn import StrOptions
@@ -120,9 +120,6 @@ class SmallSampleRegressor(
         With ``groups``, a label per row, the model is for rows of a new group.
         """
         columns = self._columns(X, y)
-        if (cells := np.asarray(y)).dtype.kind in "OU":
-            advice = "Convert it to numbers, or use SmallSampleClassifier for classes."
-            refuse_text(cells.ravel().tolist(), "y", advice)
         targets = check_targets(columns[0].values, y)
         Y, weights = as_columns(targets), check_weights(sample_weight, len(targets))
         bounds, self._y_ndim = _limits(self.bounds, targets, y), targets.ndim

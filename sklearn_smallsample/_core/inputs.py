@@ -50,7 +50,8 @@ def as_floats(
     except (TypeError, ValueError):
         cells = np.asarray(X, dtype=object)
         if cells.ndim == 1:
-            refuse_text(cells, name)
+            advice = "Convert it to numbers. For classes, use SmallSampleClassifier."
+            refuse_text(cells, name, advice * (name == "y"))
         for j in range(cells.shape[1] if cells.ndim == 2 else 0):
             refuse_text(cells[:, j], f"{name} {column_label(X, j)}")
         raise

@@ -23,16 +23,18 @@ _STEPS = 0.15, 0.05, 0.015
 
 
 def _with_ignored(subject: Subject, X: Table) -> Table:
-    """Add the ignored columns, if just those lack: a new experiment has no ID yet."""
+    """Add the ignored columns that lack: a new experiment has no ID yet."""
     if not nw.dependencies.is_into_dataframe(X):
         return X
     frame = nw.from_native(X, eager_only=True)
-    ignored = {subject.names[j] for j in subject.schema.positions(Ignored)}
-    lacking = [name for name in subject.names if name not in frame.columns]
-    if not (lacking and ignored >= {*lacking} and {*frame.columns} < {*subject.names}):
+    ignored = [subject.names[j] for j in subject.schema.positions(Ignored)]
+    lacking = [name for name in ignored if name not in frame.columns]
+    if not lacking:
         return X
-    blanks = [nw.lit(np.nan).alias(name) for name in lacking]  # type: ignore[arg-type]
-    return frame.with_columns(blanks)[:, subject.names].to_native()  # type: ignore[index]
+    frame = frame.with_columns(nw.lit(np.nan).alias(name) for name in lacking)  # type: ignore[arg-type]
+    if {*frame.columns} == {*subject.names}:
+        frame = frame[:, subject.names]  # type: ignore[index]
+    return frame.to_native()
 
 
 def read_candidates(subject: Subject, X: Table) -> Array:
@@ -83,12 +85,16 @@ def _range(column: Hashable, values: Table, subject: Subject) -> Table:
     kind = subject.schema.kinds[j]
     what = subject.were[j] or kind.description
     if isinstance(kind, Numbers) and kind.unit == "%":
-        what = "percentage such as '30%'. For a range, fit on plain numbers"
+        what = "percentages, such as '30%'. For a range, fit on plain numbers"
     if hasattr(values, "rvs"):
         # Labels may be whole numbers, which a discrete distribution can draw.
         if what != "number" and (what != "label" or hasattr(values, "pdf")):
-            raise ValueError(f"{name} needs a list, since each value is a {what}.")
+            raise ValueError(
+                f"{name} needs a list, since the column is read as {what}."
+            )
         return values
+    if values is None and not isinstance(kind, Ignored):
+        raise ValueError(f"{name} needs a distribution, a list or a value, got None.")
     is_pair = isinstance(values, tuple) and len(values) == 2
     if is_pair and not any(isinstance(each, str) for each in values):
         raise ValueError(

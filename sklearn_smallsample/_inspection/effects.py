@@ -54,7 +54,7 @@ def _by_likeness(codes: Array, others: Array) -> Array:
     return levels[np.argsort(scores.round(9), kind="stable")]
 
 
-def _shown(values: Array, kind: Kind, was: str) -> Array:
+def _as_given(values: Array, kind: Kind, was: str) -> Array:
     if was == "boolean":
         return values.astype(bool)
     if was == "duration":
@@ -109,7 +109,7 @@ class Effects:
 
     @cached_property
     def _coordinates(self) -> Coordinates:
-        return Coordinates.of(self._rows.X, self.subject.schema)
+        return Coordinates.of(self.subject.schema, self._rows.X)
 
     @cached_property
     def outputs(self) -> dict[int, str]:
@@ -162,8 +162,13 @@ class Effects:
                 f"Column {name!r} has no effect: it was {kind.description}."
             )
         rows = self._rows.take(np.flatnonzero(~np.isnan(self._rows.X[:, j])))
-        if len(np.unique(rows.X[:, j])) < 2:
-            raise ValueError(f"Column {name!r} has no effect: it never varied.")
+        if len(values := np.unique(rows.X[:, j])) < 2:
+            if j not in self._coordinates.flagged:
+                raise ValueError(f"Column {name!r} has no effect: it never varied.")
+            # Such as ticks among blanks, where the gaps have all the effect.
+            none = np.zeros((1, len(self.outputs)))
+            values = _as_given(values, kind, self.subject.were[j])
+            return self._banded(values, none, none, rows, level)
         steps, moved = (path := self._path(rows, j)).moves()
         points = np.tile(rows.X[moved], (2, 1))
         points[:, j] = path.values[np.r_[steps, steps + 1]]
@@ -176,21 +181,24 @@ class Effects:
         variance = each**2 @ (after - before - rises[steps]) ** 2
         variance += self._variance(points, np.hstack([-each, each]), effect)
         order = path.values.argsort()
-        values = _shown(path.values[order], kind, self.subject.were[j])
+        values = _as_given(path.values[order], kind, self.subject.were[j])
         return self._banded(values, effect[order], variance[order], rows, level)
 
     def of_gap(self, j: int, level: float) -> Effect | None:
         """Return how the predictions for the rows with a value move without it."""
-        is_known = ~np.isnan(self._rows.X[:, j])
-        if is_known.all() or not is_known.any():
+        if j not in self._coordinates.flagged:
             return None
+        is_known = ~np.isnan(self._rows.X[:, j])
         rows = self._rows.take(np.flatnonzero(is_known))
         rows = rows.take(evenly(len(rows), _MOVES))
         points, shares = np.tile(rows.X, (2, 1)), rows.weights / rows.weights.sum()
         points[len(rows) :, j] = np.nan
         functional = np.r_[-shares, shares][None]
-        effect = functional @ self._predict(points)
-        variance = self._variance(points, functional, effect)
+        known, hidden = np.split(self._predict(points), 2)
+        effect = shares[None] @ (hidden - known)
+        # A few gaps may hide unusual values by chance.
+        variance = shares @ (hidden - known - effect) ** 2 / np.sum(~is_known)
+        variance = variance + self._variance(points, functional, effect)
         return self._banded(np.array([np.nan]), effect, variance, rows, level)
 
     def _predict(self, points: Array) -> Array:

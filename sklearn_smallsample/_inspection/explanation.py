@@ -75,9 +75,9 @@ class Explanation(Stored):
             return self._effects.of(self._position(column), self.confidence_level)
 
     def gap_effect(self, column: Hashable) -> Effect | None:
-        """Return the effect of a missing number or date, or None if none was missing.
+        """Return the effect of a missing value, or None if under three were missing.
 
-        It has one value, NaN. Among labels a gap is a label, which ``effect`` has.
+        Its one value is NaN. Among unordered labels a gap is a label, as in ``effect``.
         """
         with blas_threads():
             return self._effects.of_gap(self._position(column), self.confidence_level)
@@ -150,9 +150,9 @@ def explain(
 ) -> Explanation:
     """Say which columns a fitted model needs, by refitting it without each.
 
-    It uses the rows and groups of the fit, and costs 5 or 10 fits per column. After
-    five seconds it shows a progress bar. It takes 8 rows or more, and up to 200
-    columns. What helps to predict need not be a cause.
+    It uses the rows and groups of the fit, and costs five fits per column, or ten up to
+    60 rows. After five seconds it shows a progress bar. It takes 8 rows or more, and up
+    to 200 columns. What helps to predict need not be a cause.
 
     Parameters
     ----------
@@ -197,19 +197,23 @@ def explain(
             f"explain needs {MIN_ROWS} distinct training rows, but got {n}."
         )
     rng, run = generator(random_state), TaskRunner(n_jobs)
+    ablations = [Ablation(model, rng, run) for model in effects.subject.models]
+    progress = tqdm(
+        desc="explain", total=len(used) + 1, unit="set", delay=_PATIENCE, leave=False
+    )
 
     @cache
     def without(*columns: int) -> Growth:
         ratios = [each.log_ratio(np.isin(sources, columns)) for each in ablations]
+        progress.total += 1 < len(columns) < len(used)
+        progress.update()
         return growth(ratios, confidence_level)
 
-    with blas_threads():
-        ablations = [Ablation(model, rng, run) for model in effects.subject.models]
-        for j in tqdm(used, "explain", unit="column", delay=_PATIENCE, leave=False):
-            without(j)
+    with blas_threads(), progress:
+        alone = [without(j) if j in used else Growth() for j in range(len(names))]
         sets = _redundant(without, ablations[0].data.X, sources)
         overall = dict(zip(_FIGURES, without(*used), strict=True))
-    found = np.array([without(j) if j in used else Growth() for j in range(len(names))])
+    found = np.array(alone)
     order = np.argsort(-found[:, 0], kind="stable")
     table = {
         "column": np.fromiter(names, object)[order],

@@ -86,6 +86,9 @@ class Ablation:
 
 def growth(ratios: list[LogRatio], level: float) -> Growth:
     """Average over the outputs, as if their errors went together."""
+    # A constant output has nothing to explain.
+    if not (ratios := [ratio for ratio in ratios if ratio.error]):
+        return Growth()
     value, error, _ = np.mean(ratios, axis=0)
     reach = stdtrit(min(ratio.freedom for ratio in ratios), (1 + level) / 2) * error
     logs = (value + np.array([0, -reach, reach])).clip(max=1e3)

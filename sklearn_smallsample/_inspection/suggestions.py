@@ -100,7 +100,7 @@ class Suggestions(Stored):
 
 
 def _check(n_suggestions: int, goal: str | float, rows: Dataset) -> None:
-    is_count = isinstance(n_suggestions, Integral) and n_suggestions is not True
+    is_count = isinstance(n_suggestions, Integral)
     if not (is_count and 1 <= n_suggestions <= MAX_SUGGESTIONS):
         raise ValueError(
             f"n_suggestions must be a whole number from 1 to {MAX_SUGGESTIONS:,}, "
@@ -125,8 +125,7 @@ def _check(n_suggestions: int, goal: str | float, rows: Dataset) -> None:
 
 def _planner(subject: Subject, table: Array, goal: str | float) -> Planner:
     rows = subject.rows(trusts_all=True)
-    coordinates = Coordinates.of(np.vstack([rows.X, table]), subject.schema)
-    return Planner(rows, coordinates, goal)
+    return Planner(rows, Coordinates.of(subject.schema, rows.X, table), goal)
 
 
 def suggest(

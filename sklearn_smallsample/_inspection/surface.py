@@ -17,12 +17,13 @@ from .._gp.profiles import Linear
 from .._gp.warp import Warp
 from .._optimize.acquisition import Belief
 from .._predictive.warps import InputWarp
+from .._table.expansion import FLAGGED_GAPS
 from .._table.kinds import Labels
 from .._table.schema import Schema
 
 MAX_ROWS = 5000
 _SCALING_ROWS = 2000
-_MANY_GAPS = 3
+_FLAG = 2.0  # How far a gap is from a value, in SDs.
 _EFFORT = Effort(rows=300, part=300, tol=0.1)
 # These did best on simulated experiments and on the arylation pool. The odds are the
 # prior's for a few columns, and are shared out among more.
@@ -50,8 +51,10 @@ class Coordinates(NamedTuple):
     warp: InputWarp
 
     @classmethod
-    def of(cls, table: Array, schema: Schema) -> "Coordinates":
-        """Learn from rows of the whole region of interest."""
+    def of(cls, schema: Schema, rows: Array, *candidates: Array) -> "Coordinates":
+        """Learn from the training rows, and the scales also from any candidates."""
+        gaps, table = np.isnan(rows).sum(axis=0), np.vstack([rows, *candidates])
+        flagged = np.flatnonzero((gaps >= FLAGGED_GAPS) & (gaps < len(rows))).tolist()
         varies = np.fmax.reduce(table) > np.fmin.reduce(table)
         labels = [j for j in unordered_labels(schema) if varies[j]]
         numbers = [j for j in np.flatnonzero(varies).tolist() if j not in labels]
@@ -59,8 +62,6 @@ class Coordinates(NamedTuple):
         X, middles = table[:, numbers], np.nanmedian(table[:, numbers], axis=0)
         X = np.sort(np.where(np.isnan(X), middles, X), axis=0)
         X = X[evenly(len(X), _SCALING_ROWS)]
-        gaps = np.isnan(table).sum(axis=0)
-        flagged = np.flatnonzero((gaps >= _MANY_GAPS) & (gaps < len(table))).tolist()
         warp = InputWarp.of(X, np.ones(len(X)), True)
         return cls(numbers, flagged, labels, middles, warp)
 
@@ -73,7 +74,7 @@ class Coordinates(NamedTuple):
         """Return the rows' coordinates: at least one."""
         X = table[:, self.numbers]
         X = self.warp.apply(np.where(np.isnan(X), self.middles, X))
-        flags = 2.0 * np.isnan(table[:, self.flagged])
+        flags = _FLAG * np.isnan(table[:, self.flagged])
         X = np.hstack([X, flags, np.nan_to_num(table[:, self.labels], nan=-1)])
         return X if X.size else np.zeros((len(X), 1))
 

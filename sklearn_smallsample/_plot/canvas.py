@@ -1,7 +1,7 @@
 """Axes to draw on, and users' text kept as text."""
 
 import textwrap
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # What a display may be given to draw on: one Axes, several, or None for new ones.
 Canvas: TypeAlias = "Axes | Sequence[Axes] | Array | None"
+Names: TypeAlias = Sequence[Hashable] | Array
 
 _CJK_FONTS = (
     "Noto Sans CJK SC",
@@ -73,25 +74,30 @@ def literal() -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": families}
 
 
-def wrapped(name: Hashable, width: int = 24) -> str:
-    """Return a name in at most three lines of this width."""
+def wrapped(name: Hashable, width: int = 24, shortens: bool = True) -> str:
+    """Return a name in lines of this width: at most three, if it ``shortens``."""
     text = str(name)
     width = max(width * len(text) // max(text_width(text), 1), 1)
-    if len(lines := textwrap.wrap(text, width)) > 3:
-        # Names that begin alike differ at the end.
+    if len(lines := textwrap.wrap(text, width)) > 3 and shortens:
+        # Names that begin alike mostly differ at the end.
         lines = [f"{lines[0]}…", *textwrap.wrap(text[-2 * width :], width)[-2:]]
     return "\n".join(lines)
 
 
-def names_height(names: Iterable[Hashable], least: float = 3.2) -> float:
+def _row_names(names: Names) -> list[str]:
+    shortens = len(set(map(wrapped, names))) == len(set(names))
+    return [wrapped(name, shortens=shortens) for name in names]
+
+
+def names_height(names: Names, least: float = 3.2) -> float:
     """Return the inches of a panel that has a row for each name."""
-    lines = [wrapped(name).count("\n") + 1 for name in names]
+    lines = [name.count("\n") + 1 for name in _row_names(names)]
     return max(least, 1.1 + len(lines) * (0.08 + 0.17 * max(lines, default=0)))
 
 
-def name_rows(panel: "Axes", names: Sequence[Hashable] | Array) -> None:
+def name_rows(panel: "Axes", names: Names) -> None:
     """Name the rows at heights 0, -1, -2 and so on."""
-    panel.set_yticks(-np.arange(len(names)), list(map(wrapped, names)), **literal())
+    panel.set_yticks(-np.arange(len(names)), _row_names(names), **literal())
     panel.set_ylim(0.5 - len(names), 0.5)
 
 

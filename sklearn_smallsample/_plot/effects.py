@@ -20,9 +20,9 @@ _MOST_NAMES = 15  # More columns or labels would not be readable.
 _UNITS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
-def _has_labels(effect: Effect) -> bool:
+def _is_discrete(effect: Effect) -> bool:
     kind = effect.values.dtype.kind
-    return kind in "Ob" or (kind == "f" and len(effect.values) == 2)
+    return kind in "Ob" or (kind == "f" and len(effect.values) <= 2)
 
 
 def _strongest(effect: Effect) -> Array:
@@ -33,7 +33,7 @@ def _strongest(effect: Effect) -> Array:
 
 def _label_names(effect: Effect) -> list[str]:
     values = effect.values[_strongest(effect)].tolist()
-    return [f"{v:g}" if type(v) is float else str(v) or "(missing)" for v in values]
+    return [f"{v:.12g}" if type(v) is float else str(v) or "(missing)" for v in values]
 
 
 def _draw_labels(panel: "Axes", effect: Effect) -> None:
@@ -63,7 +63,7 @@ def _draw_curves(panel: "Axes", effect: Effect) -> None:
         panel.plot(values, middle[:, k], ".-", color=f"C{k}")
     panel.axhline(0, color="0.3", linewidth=0.8)
     if values.dtype.kind == "M":
-        ticks = AutoDateLocator(minticks=3, maxticks=6)
+        ticks = AutoDateLocator(minticks=3, maxticks=7)
         panel.xaxis.set_major_locator(ticks)
         panel.xaxis.set_major_formatter(ConciseDateFormatter(ticks))
     else:
@@ -100,17 +100,16 @@ class EffectDisplay(Display):
     def _redundant(self) -> list[Hashable]:
         return [name for names in self.explanation.redundant for name in names]
 
-    def _shown(self) -> dict[str, Array]:
+    def _used(self) -> dict[str, Array]:
         """Return the table without the columns that the model does not use."""
         table = self.explanation.table
         is_used = table["importance_high"] > table["importance_low"]
-        rows = np.flatnonzero(is_used | ~is_used.any())
-        return {key: values[rows] for key, values in table.items()}
+        return {key: values[is_used] for key, values in table.items()}
 
     def _importances(self, panel: "Axes") -> None:
         from matplotlib.ticker import PercentFormatter
 
-        table = {k: v[:_MOST_NAMES] for k, v in self._shown().items()}
+        table = {k: v[:_MOST_NAMES] for k, v in self._used().items()}
         rows, shared = -np.arange(len(table["column"])), self._redundant()
         colors = [
             "C0" if matters else "C1" if name in shared else "0.6"
@@ -129,7 +128,7 @@ class EffectDisplay(Display):
 
     def _notes(self, name: Hashable, effect: Effect) -> list[str]:
         """Say what a panel does not draw."""
-        if _has_labels(effect) and len(effect.values) > _MOST_NAMES:
+        if _is_discrete(effect) and len(effect.values) > _MOST_NAMES:
             return [f"(the strongest {_MOST_NAMES} of {len(effect.values)})"]
         if effect.effect.ndim == 1 and (gap := self.explanation.gap_effect(name)):
             form = f"+.{digits_for(gap.high - gap.low)}f"
@@ -138,7 +137,7 @@ class EffectDisplay(Display):
         return []
 
     def _effect(self, panel: "Axes", name: Hashable, effect: Effect) -> None:
-        is_labels, outputs = _has_labels(effect), self.explanation.outputs
+        is_labels, outputs = _is_discrete(effect), self.explanation.outputs
         (_draw_labels if is_labels else _draw_curves)(panel, effect)
         label = f"Effect on {outputs[0]}" if len(outputs) == 1 else "Effect"
         axis = panel.xaxis if is_labels else panel.yaxis
@@ -159,21 +158,22 @@ class EffectDisplay(Display):
             text.set(**literal())
 
     def _leading(self) -> dict[Hashable, Effect]:
-        table = self._shown()
-        has_effect = table["importance_high"] > table["importance_low"]
+        table = self._used()
         shared = [name in self._redundant() for name in table["column"]]
         order = np.argsort(~(table["matters"] | shared), kind="stable")
-        names = table["column"][order][has_effect[order]][: self.n_effects]
+        names = table["column"][order][: self.n_effects]
         return {name: self.explanation.effect(name) for name in names}
 
     def plot(self, ax: Canvas = None) -> Self:
         """Draw on new axes, on a given grid of them, or within a given one."""
         if not (isinstance(self.n_effects, Integral) and self.n_effects >= 0):
             raise ValueError(f"n_effects must be a count, got {self.n_effects!r}.")
+        if not (len(self._used()["column"])):
+            raise ValueError("There is nothing to draw: y or every column is constant.")
         count = len(effects := self._leading())
         n_columns = 2 if count == 3 else min(count + 1, 3)
-        lists = [_label_names(each) for each in effects.values() if _has_labels(each)]
-        height = max(map(names_height, [self._shown()["column"][:_MOST_NAMES], *lists]))
+        lists = [_label_names(each) for each in effects.values() if _is_discrete(each)]
+        height = max(map(names_height, [self._used()["column"][:_MOST_NAMES], *lists]))
         has_legend = count > 0 and len(self.explanation.outputs) > 1
         margin = 1.2 + 1.6 * has_legend
         axes = self._canvas(ax, count // n_columns + 1, n_columns, height, margin)

@@ -11,7 +11,9 @@ from .._core.cells import refuse_cells, shortened
 from .columns import as_labels, is_number
 from .kinds.labels import respelled
 
-_GAPS = "", "n/a", "#n/a", "nan"
+# Fewer than among numbers, since "-", "?" and "NA" can be classes.
+_GAPS = "n/a", "N/A", "#N/A", "nan", "NaN"
+_IF_MEANT = "or make y categorical if that is meant"
 
 
 class Classes(NamedTuple):
@@ -26,11 +28,15 @@ def read_classes(y: ArrayLike) -> Classes:
     # As objects, or a list's gaps and numbers would turn into text.
     values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
     values = column_or_1d(values, warn=True)
-    is_gap = np.array([k.strip().lower() in _GAPS for k in as_labels(values, "y")])
+    is_categorical = str(getattr(y, "dtype", "")).lower().startswith(("categ", "enum"))
+    texts = [label.strip() for label in as_labels(values, "y")]
+    is_gap = np.array([not text for text in texts])
     if np.ma.isMaskedArray(y):
         is_gap |= np.ma.getmaskarray(y).ravel()
-    problem = "the label is missing (NaN, empty or 'n/a'). Drop such rows"
-    refuse_cells(is_gap, y, "y", problem)
+    refuse_cells(is_gap, y, "y", "the label is missing (NaN or empty). Drop such rows")
+    if not is_categorical:
+        problem = f"the label is missing, by its name. Drop such rows, {_IF_MEANT}"
+        refuse_cells(np.array([text in _GAPS for text in texts]), y, "y", problem)
     if values.dtype == object and any(numeric := list(map(is_number, values))):
         if not all(numeric):
             raise ValueError(
@@ -46,9 +52,10 @@ def read_classes(y: ArrayLike) -> Classes:
             )
     classes = Classes(*np.unique(values, return_inverse=True))
     # Classes come back as given, so a slip cannot be merged as it is in X.
-    if spellings := respelled(k for k in classes.labels.tolist() if isinstance(k, str)):
+    spellings = respelled(k for k in classes.labels.tolist() if isinstance(k, str))
+    if spellings and not is_categorical:
         raise ValueError(
             f"y holds {' and '.join(map(shortened, spellings))}. Spell each class in "
-            "one way, or give different classes different names."
+            f"one way, {_IF_MEANT}."
         )
     return classes

@@ -14,6 +14,8 @@ _QUARTER = 100  # In days, with room to spare.
 YEAR, _WEEK = 365.2425, 7
 _CYCLES = {YEAR: "year", _WEEK: "week", 1: "day"}
 
+FLAGGED_GAPS = 3  # From so many on, that a value is missing is a feature.
+
 
 @stored("features.one_hot")
 class OneHot(NamedTuple):
@@ -117,7 +119,7 @@ class Expansion(NamedTuple):
                     Rank(j) if kind.is_ordered else OneHot.of(j, table[:, j])
                 )
         numeric = ~np.isin(np.arange(table.shape[1]), schema.positions(Labels))
-        return cls(numeric, np.isnan(table).sum(axis=0) >= 3, expanded)
+        return cls(numeric, np.isnan(table).sum(axis=0) >= FLAGGED_GAPS, expanded)
 
     def apply(self, table: Array) -> Array:
         """Return the features, gaps and all."""

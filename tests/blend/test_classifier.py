@@ -67,6 +67,8 @@ def test_a_raw_table(frames, rng):
         (pl.Series, ["no", "yes"]),
         (list, ["AA", "Aa"]),
         (list, ["A", "a"]),
+        (lambda y: pd.Series(y, dtype="category"), ["CO", "Co"]),
+        (lambda y: pl.Series(y, dtype=pl.Categorical), ["N/A", "yes"]),
     ],
 )
 def test_labels_come_back_as_given(form, labels, data):

@@ -15,6 +15,7 @@ from sklearn_smallsample import (
     explain,
 )
 from sklearn_smallsample._inspection import explanation, importance
+from sklearn_smallsample._inspection.effects import Effects
 
 from ..blend.test_regressor import messy
 
@@ -138,6 +139,28 @@ def test_a_gap_has_an_effect_of_its_own(rng):
     assert 2.4 < gap.low[0] < 3 < gap.high[0] < 3.6
     assert np.abs([curve.low, curve.high]).max() < 0.7
     assert found.gap_effect(0) is None
+
+
+def test_gaps_at_random_seldom_have_an_effect():
+    excludes_zero = []
+    for rng in map(np.random.default_rng, range(20)):
+        X = rng.normal(size=(60, 2))
+        y = 3 * X[:, 0] + 0.3 * rng.normal(size=60)
+        X[:10, 0], X[-2:, 1] = np.nan, np.nan
+        effects = Effects(SmallSampleRegressor().fit(X, y))
+        gap = effects.of_gap(0, 0.95)
+        excludes_zero.append(gap.low[0] > 0 or gap.high[0] < 0)
+        assert effects.of_gap(1, 0.95) is None
+    assert sum(excludes_zero) <= 2
+
+
+def test_a_constant_output_changes_nothing(rng):
+    X = rng.normal(size=(20, 1))
+    y = 3 * X[:, 0] + rng.normal(size=20)
+    alone, both = (
+        explain(SmallSampleRegressor().fit(X, Y)) for Y in (y, np.c_[y, 0 * y])
+    )
+    assert both.overall == pytest.approx(alone.overall)
 
 
 def test_booleans_and_durations_keep_their_kind(data):

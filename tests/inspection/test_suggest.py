@@ -85,6 +85,13 @@ def test_the_best_row_is_trusted_though_it_looks_like_a_typo(rng):
     assert "position 0 looks like a typo" in str(found)
 
 
+def test_candidates_with_gaps_are_not_worth_more_for_them(rng):
+    X = rng.uniform(0, 10, (30, 2))
+    model = SmallSampleRegressor().fit(X, X[:, 0] + 0.5 * rng.normal(size=30))
+    new = np.c_[[np.nan] * 3 + [7, 8, 9], rng.uniform(0, 10, 6)]
+    assert set(suggest(model, new, 3).positions) == {3, 4, 5}
+
+
 def test_intervals_widen_where_errors_do():
     covered = []
     for rng in map(np.random.default_rng, range(25)):

@@ -68,3 +68,15 @@ def test_many_long_labels_do_not_overprint(rng):
     assert "15 of 30" in sites.get_title()
     assert float(dose.get_title().split()[3]) == pytest.approx(4, abs=0.2)
     plt.close(display.figure_)
+
+
+def test_ticks_among_blanks_and_names_that_differ_in_the_middle(rng):
+    names = [f"{NAMES[2]}{k}{NAMES[2]}" for k in (1, 2)]
+    X = pd.DataFrame(rng.normal(size=(40, 2)), columns=names)
+    X["treated"] = np.where(np.arange(40) % 3, np.nan, 1.0)
+    y = X[names[0]] + 3 * X["treated"].notna() + 0.1 * rng.normal(size=40)
+    display = small.EffectDisplay.from_estimator(small.SmallSampleRegressor().fit(X, y))
+    assert len({label.get_text() for label in display.ax_.get_yticklabels()}) == 3
+    title = display.axes_[0, 1].get_title().split()
+    assert (title[0], round(float(title[3]))) == ("treated", -3)
+    plt.close(display.figure_)
