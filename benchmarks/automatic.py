@@ -117,8 +117,8 @@ def false_alarms(options):
             X = rng.normal(size=(n, 2 * n_models))
             y = X.sum(axis=1) + rng.normal(size=n)
             found = compare_models(models, X, y, cv=cv, random_state=seed).to_frame()
-            worse = found["clearly_worse"].drop("baseline")
-            alarms.append(found.index[0] != "baseline" and worse.any())
+            worse = found["clearly_worse"][found.index.isin(models)]
+            alarms.append(found.index[0] in models and worse.any())
         rows[label] = {"false alarms": np.mean(alarms)}
     show(rows, None)
 
