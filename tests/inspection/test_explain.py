@@ -109,6 +109,13 @@ def test_loosely_tied_columns_are_named_together():
     assert [len(names) >= 8 for names in found.redundant] == [True]
 
 
+def test_few_rows_cannot_show_a_slight_importance(rng):
+    X = rng.normal(size=(20, 12))
+    table = explain(LSSVR(C=0.1, gamma=0.01).fit(X, X.sum(axis=1))).table
+    assert (table["importance_high"] - table["importance_low"]).min() > 0.1
+    assert not table["matters"].any()
+
+
 def test_all_the_columns_together(rng):
     X, noise = rng.normal(size=(200, 2)), rng.normal(size=200)
     found = explain(LSSVR().fit(X, X @ [2, 2] + noise))
