@@ -28,6 +28,8 @@ def _keeps_off(heights: Array, predicted: Array, n_blocks: int) -> bool:
     sizes, share = np.abs(heights - predicted), n_blocks / len(heights)
     if not (sizes.any() and np.ptp(predicted)):
         return False
+    # In a unit whose squares neither vanish nor overflow.
+    predicted, sizes = predicted / sizes.max(), sizes / sizes.max()
     # Even noise would have carried some rows across, or the errors shrink toward it.
     if log_ndtr(predicted / np.sqrt(np.mean(sizes**2))).sum() < _UNLIKELY:
         return True
