@@ -189,7 +189,7 @@ def panel(options):
     rows = {}
     for pattern in PATTERNS:
         masks = [hide(state.shape, pattern, seed) for seed, state in enumerate(states)]
-        parts = list(map(with_gaps, states, masks))
+        parts = list(map(with_gaps, states, masks, strict=True))
         X = np.column_stack([code, np.vstack(parts)])
         fills = {
             "with group": np.split(KPCAImputer(group=0).fit_transform(X), len(states)),
@@ -199,7 +199,7 @@ def panel(options):
             fills[f"{name}, each state"] = [peer_fill(name, part) for part in parts]
             fills[f"{name}, whole"] = np.split(peer_fill(name, X), len(states))
         for name, fill in fills.items():
-            errors = list(map(error, fill, states, masks))
+            errors = list(map(error, fill, states, masks, strict=True))
             rows.setdefault(name, {})[pattern] = np.mean(errors)
     show(rows, None)
 

@@ -13,7 +13,7 @@ VARIANTS = [
     small.LSSVR(kernel="matern", ard=True, robust=True),
     small.PSOSearchCV(
         LogisticRegression(),
-        {"C": [0.1, 10.0]},
+        {"alpha": [0.1, 10.0]},
         n_particles=2,
         n_iter=1,
         cv=2,

@@ -21,7 +21,9 @@ model = small.SmallSampleClassifier().fit(X, y)
 # ``cv_probabilities_`` gives each patient's chances from a model that never saw them.
 died, risk = y == "died", model.cv_probabilities_[:, 0]
 print(f"Held-out ROC AUC: {roc_auc_score(died, risk):.2f}")
-CalibrationDisplay.from_predictions(died, risk, strategy="quantile", name="Held out")
+CalibrationDisplay.from_predictions(
+    died, risk, n_bins=5, strategy="quantile", name="Held out"
+)
 
 # %%
 # A set holds the outcomes that cannot be ruled out at 90%.

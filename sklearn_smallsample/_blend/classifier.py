@@ -14,7 +14,7 @@ from .._core.arrays import reciprocal
 from .._core.estimator import fit_method, on_demand
 from .._core.inputs import check_weights
 from .._core.sklearn import StrOptions
-from .._core.tasks import FitData, TaskRunner, fit_runner
+from .._core.tasks import FitReport, TaskRunner, fit_runner
 from .._predictive.conformal import upper_bound
 from .._table.classes import read_classes
 from .class_model import fit_classes
@@ -108,7 +108,7 @@ class SmallSampleClassifier(ClassifierMixin, BlendEstimator):
                 "rows that have any weight. There is nothing to tell it from."
             )
         self.classes_, tilt = labels, self._tilt(labels, codes, weights)
-        with fit_runner(self, 1, FitData.of(X, y, sample_weight)) as run:
+        with fit_runner(FitReport.of(self, X, y, sample_weight), 1) as run:
             Y = np.eye(len(labels))[codes]
             rows = self._learn_table(X, columns, Y, weights, groups)
             model, self.weights_ = fit_classes(rows, tilt, self._seed(), run)

@@ -26,7 +26,7 @@ class Encoder:
     training: Array
 
     @classmethod
-    def of(cls, table: Array, schema: Schema) -> "Encoder":
+    def of(cls, table: Array, schema: Schema) -> Encoder:
         """Learn from distinct rows."""
         expansion = Expansion.of(table, schema)
         X = expansion.apply(table)

@@ -57,7 +57,7 @@ class MemberFits(NamedTuple):
     @classmethod
     def of(
         cls, members: list[Member], data: Dataset, folds: Folds, run: TaskRunner
-    ) -> "MemberFits":
+    ) -> MemberFits:
         """Fit each member in its view."""
         views = Views.of(data.X, data.weights)
         seen = views.apply(data.X, set(View))

@@ -42,7 +42,7 @@ class Filler(NamedTuple):
     loadings: Array
 
     @classmethod
-    def of(cls, X: Array) -> "Filler":
+    def of(cls, X: Array) -> Filler:
         """Learn from rows that may have gaps themselves."""
         scaling, seen = observed_moments(X), ~np.isnan(X)
         Z = np.nan_to_num(scaling.apply(X))

@@ -42,7 +42,7 @@ class Flattening(NamedTuple):
     span: Array
 
     @classmethod
-    def of(cls, data: Dataset, folds: Folds) -> "Flattening":
+    def of(cls, data: Dataset, folds: Folds) -> Flattening:
         """Find the columns, and the side of each, where a line clearly overshoots."""
         low = data.X.min(axis=0)
         high = data.X.max(axis=0)

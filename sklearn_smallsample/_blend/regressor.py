@@ -14,7 +14,7 @@ from .._core.cells import refuse_cells
 from .._core.estimator import fit_method, on_demand
 from .._core.inputs import check_targets, check_weights
 from .._core.sklearn import StrOptions
-from .._core.tasks import FitData, fit_runner
+from .._core.tasks import FitReport, fit_runner
 from .._predictive.distribution import Distribution
 from .._predictive.estimator import PredictiveMixin
 from .._predictive.limits import Limits
@@ -23,7 +23,7 @@ from .._predictive.unseen import widened_for_labels
 from .estimator import BlendEstimator
 from .model import FittedOutput, fit_output
 
-Bounds = str | Sequence[float | None] | None
+type Bounds = str | Sequence[float | None] | None
 
 
 def _limits(bounds: Bounds, targets: Array, y: ArrayLike) -> Limits | None:
@@ -123,7 +123,7 @@ class SmallSampleRegressor(
         targets = check_targets(columns[0].values, y)
         Y, weights = as_columns(targets), check_weights(sample_weight, len(targets))
         bounds, self._y_ndim = _limits(self.bounds, targets, y), targets.ndim
-        with fit_runner(self, Y.shape[1], FitData.of(X, y, sample_weight)) as run:
+        with fit_runner(FitReport.of(self, X, y, sample_weight), Y.shape[1]) as run:
             rows, seed = self._learn_table(X, columns, Y, weights, groups), self._seed()
             each = [
                 rows._replace(table=rows.table.output(j)) for j in range(Y.shape[1])

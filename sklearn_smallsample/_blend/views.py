@@ -27,7 +27,7 @@ class Ranks(NamedTuple):
     knots: list[Array]
 
     @classmethod
-    def of(cls, Z: Array, weights: Array) -> "Ranks":
+    def of(cls, Z: Array, weights: Array) -> Ranks:
         """Learn from standardised rows."""
         found = cls([], [])
         for j, z in enumerate(Z.T):
@@ -62,7 +62,7 @@ class Views(NamedTuple):
     ranks: Ranks
 
     @classmethod
-    def of(cls, X: Array, weights: Array) -> "Views":
+    def of(cls, X: Array, weights: Array) -> Views:
         """Learn from the training rows."""
         plain, unskewed = (InputWarp.of(X, weights, u) for u in (False, True))
         return cls(plain, unskewed, Ranks.of(plain.apply(X), weights))

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
-Seed = int | np.random.RandomState | None
+type Array = NDArray[Any]
+type Seed = int | np.random.RandomState | None
 # What users hand in, whose types are theirs to choose.
-Table = Any
-Estimator = Any
-CrossValidation = Any  # A number of folds, a splitter, or the splits themselves.
+type Table = Any
+type Estimator = Any
+type CrossValidation = Any  # A number of folds, a splitter, or the splits themselves.

@@ -46,7 +46,7 @@ def refuse_text(values: Iterable[Table], label: str, advice: str = "") -> None:
         if is_text or hasattr(value, "year"):
             try:
                 float(value)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 kind = "text" if is_text else "dates"
                 raise ValueError(
                     f"{label} holds {kind}, such as {shortened(value)}, where numbers "

@@ -51,7 +51,7 @@ class Dataset:
         """The weights, scaled so that they sum to ``worth``."""
         return self.weights * (self.worth / self.weights.sum())
 
-    def divisible(self) -> "Dataset":
+    def divisible(self) -> Dataset:
         """Return these rows; if they are all of one block, as blocks of their own.
 
         A lone row is doubled.
@@ -60,12 +60,12 @@ class Dataset:
             return self.take(np.zeros(2, int)).divisible()
         return self if self.n_blocks > 1 else replace(self, blocks=np.arange(len(self)))
 
-    def take(self, rows: Array) -> "Dataset":
+    def take(self, rows: Array) -> Dataset:
         """Return these rows."""
         blocks, times = (a if a is None else a[rows] for a in (self.blocks, self.times))
         return Dataset(self.X[rows], self.Y[rows], self.weights[rows], blocks, times)
 
-    def followed_by(self, more: "Dataset") -> "Dataset":
+    def followed_by(self, more: Dataset) -> Dataset:
         """Return these rows and some more: one new block, if these have blocks."""
         blocks, times = self.blocks, None
         if blocks is not None:
@@ -75,11 +75,11 @@ class Dataset:
         X, Y = np.vstack([self.X, more.X]), np.vstack([self.Y, more.Y])
         return Dataset(X, Y, np.append(self.weights, more.weights), blocks, times)
 
-    def output(self, column: int) -> "Dataset":
+    def output(self, column: int) -> Dataset:
         """Return the rows with one output alone."""
         return replace(self, Y=self.Y[:, column, None])
 
-    def with_features(self, X: Array) -> "Dataset":
+    def with_features(self, X: Array) -> Dataset:
         """Return the same rows, described by other columns."""
         return Dataset(X, self.Y, self.weights, self.blocks, self.times)
 

@@ -5,19 +5,21 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
 from inspect import Parameter, getattr_static, signature
-from typing import TypeVar, cast
+from typing import cast
 
 from sklearn.base import BaseEstimator
+from sklearn.utils.metadata_routing import AutoRequestMixin
 
 from .._stored import Stored
 from . import Estimator, Table
 from .sklearn import _fit_context, validate_parameter_constraints
 
-_Method = TypeVar("_Method", bound=Callable[..., object])
 _browsing = ContextVar("browsing", default=False)
 
 
-def fit_method(method: _Method, wraps_estimator: bool = False) -> _Method:
+def fit_method[Method: Callable](
+    method: Method, wraps_estimator: bool = False
+) -> Method:
     """Check the parameters first, and put the old state back if the fit fails.
 
     A fit must therefore replace attributes, and never change them in place.
@@ -34,10 +36,10 @@ def fit_method(method: _Method, wraps_estimator: bool = False) -> _Method:
             vars(self).update(before)
             raise
 
-    return cast(_Method, whole)
+    return cast(Method, whole)
 
 
-def meta_fit_method(method: _Method) -> _Method:
+def meta_fit_method[Method: Callable](method: Method) -> Method:
     """Do likewise, and let the estimators inside check their own parameters."""
     return fit_method(method, wraps_estimator=True)
 
@@ -69,7 +71,7 @@ def _defaults(cls: Estimator) -> dict[str, object]:
     return {k: parameters[k].default if is_ours else Parameter.empty for k in names}
 
 
-class SmallSampleEstimator(Stored, BaseEstimator):
+class SmallSampleEstimator(Stored, AutoRequestMixin, BaseEstimator):
     """The base of our estimators."""
 
     # scikit-learn's own versions of these two cost a quarter of a small fit.

@@ -16,7 +16,7 @@ class Split(NamedTuple):
     test: Array
 
     @classmethod
-    def of(cls, train: ArrayLike, test: ArrayLike) -> "Split":
+    def of(cls, train: ArrayLike, test: ArrayLike) -> Split:
         """Read a user's split, which may be given as masks."""
         parts = map(np.asarray, (train, test))
         return cls(*(np.flatnonzero(a) if a.dtype == bool else a for a in parts))
@@ -33,7 +33,7 @@ class Folds(NamedTuple):
     times: Array | None = None
 
     @classmethod
-    def of(cls, data: Dataset) -> "Folds":
+    def of(cls, data: Dataset) -> Folds:
         """Return the maker of folds for these rows."""
         blocks, levels = np.arange(len(data)), data.y
         if data.blocks is not None:

@@ -47,7 +47,7 @@ def as_floats(
             ensure_2d=ensure_2d,
             ensure_min_samples=min_rows,
         )
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         cells = np.asarray(X, dtype=object)
         if cells.ndim == 1:
             advice = "Convert it to numbers. For classes, use SmallSampleClassifier."

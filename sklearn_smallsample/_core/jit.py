@@ -5,17 +5,15 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from numba import njit
 from numba.core.caching import FunctionCache
 
 from . import Array
 
-_Function = TypeVar("_Function", bound=Callable[..., object])
 
-
-def _jit(function: _Function, **options: bool) -> _Function:
+def _jit[Function: Callable](function: Function, **options: bool) -> Function:
     # Sums may be reordered, so that they vectorise. NaN and infinity still count.
     fastmath = {"reassoc", "contract", "nsz"}
     shared = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
@@ -40,7 +38,7 @@ def _digest(folder: Path) -> str:
     return sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 
-def compiled(function: _Function, **options: bool) -> _Function:
+def compiled[Function: Callable](function: Function, **options: bool) -> Function:
     """Compile a function that Python calls, and cache the result on disk.
 
     It may call compiled code of its own folder and of this file, and no other.
@@ -53,19 +51,19 @@ def compiled(function: _Function, **options: bool) -> _Function:
     return dispatcher
 
 
-def compiled_in_place(function: _Function) -> _Function:
+def compiled_in_place[Function: Callable](function: Function) -> Function:
     """Compile likewise, without Numba's memory management: it cannot allocate."""
     return compiled(function, _nrt=False)
 
 
-def helper(function: _Function) -> _Function:
+def helper[Function: Callable](function: Function) -> Function:
     """Compile a function that only compiled code calls, and that cannot allocate."""
     return _jit(function, _nrt=False, no_cpython_wrapper=True)
 
 
-def inlined(function: _Function) -> _Function:
+def inlined[Function: Callable](function: Function) -> Function:
     """Paste a function into its one caller, which saves compiling it twice."""
-    return cast(_Function, njit(inline="always")(function))
+    return cast(Function, njit(inline="always")(function))
 
 
 @helper

@@ -31,7 +31,7 @@ class Scaling(NamedTuple):
             axis=1
         )
 
-    def of_columns(self, columns: slice) -> "Scaling":
+    def of_columns(self, columns: slice) -> Scaling:
         """Return the scaling of some of the columns."""
         return Scaling(self.mean[columns], self.scale[columns])
 

@@ -6,18 +6,16 @@ of the stored format; the names and places of the classes are not.
 
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
-from typing import TypeVar
 
-_Class = TypeVar("_Class", bound=type)
 _TAG = "__record__"
 _CLASSES: dict[str, type] = {}
 _LAYOUTS: dict[type, tuple[str, list[str]]] = {}
 
 
-def stored(tag: str) -> Callable[[_Class], _Class]:
+def stored[Class: type](tag: str) -> Callable[[Class], Class]:
     """Let a dataclass or a named tuple be part of a fitted estimator's state."""
 
-    def register(cls: _Class) -> _Class:
+    def register(cls: Class) -> Class:
         names = [f.name for f in fields(cls)] if is_dataclass(cls) else cls._fields  # type: ignore[attr-defined]
         _CLASSES[tag], _LAYOUTS[cls] = cls, (tag, list(names))
         return cls

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from sklearn import get_config
 from sklearn.base import _fit_context
 from sklearn.callback import CallbackContext
 from sklearn.metrics import r2_score
@@ -15,6 +16,7 @@ from sklearn.model_selection._validation import (
     _warn_or_raise_about_fit_failures,
 )
 from sklearn.utils import Bunch, _safe_indexing
+from sklearn.utils._metadata_requests import MethodMetadataRequest
 from sklearn.utils._param_validation import (
     Interval,
     InvalidParameterError,
@@ -24,6 +26,7 @@ from sklearn.utils._param_validation import (
     validate_params,
 )
 from sklearn.utils._set_output import _get_output_config
+from sklearn.utils.metadata_routing import process_routing
 from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.validation import (
     _check_feature_names_in,
@@ -52,10 +55,15 @@ __all__ = [
     "validate_params",
 ]
 
+# Where set_callbacks and set_fit_request and its kin leave what they were given.
+CALLBACKS = "_skl_callbacks"
+REQUESTS = "_metadata_request"
 # Called with an estimator, X and y, it returns a score or a dict of them.
-Scorer = Callable[..., Table]
+type Scorer = Callable[..., Table]
 # One fit's outcome, in the form of scikit-learn's searches.
-FitResult = dict[str, Table]
+type FitResult = dict[str, Table]
+# What the callbacks asked for, by hook and by name.
+type HookMetadata = Mapping[str, Mapping[str, Table]]
 
 
 class Metric(NamedTuple):
@@ -79,7 +87,7 @@ def metric_of(scorer: Estimator, own_score_is_r2: bool = False) -> Metric | None
 
 
 def search_routes(search: BaseSearchCV, params: Mapping[str, Table]) -> Bunch:
-    """Return the metadata of a search's estimator, scorer and splitter."""
+    """Return the metadata of a search's estimator, scorer, splitter and callbacks."""
     return search._get_routed_params_for_fit(params)
 
 
@@ -103,4 +111,40 @@ def callback_context(estimator: Estimator, n_subtasks: int) -> CallbackContext:
 
 def has_callbacks(estimator: Estimator) -> bool:
     """Return whether anything listens to the estimator's fit."""
-    return hasattr(estimator, "_skl_callbacks")
+    return hasattr(estimator, CALLBACKS)
+
+
+def weights_for_callbacks(estimator: Estimator, sample_weight: Table) -> HookMetadata:
+    """Return the weights for each hook at which a callback takes them."""
+    if sample_weight is None or not has_callbacks(estimator):
+        return {}
+    if get_config()["enable_metadata_routing"]:
+        return process_routing(estimator, "fit", sample_weight=sample_weight).callback
+    return estimator._get_manual_callback_params(sample_weight)
+
+
+def plain_attachments(state: Mapping[str, Table]) -> dict[str, object]:
+    """Return a state's callbacks and requests, without scikit-learn's containers."""
+    plain: dict[str, object] = {}
+    if CALLBACKS in state:
+        plain[CALLBACKS] = list(state[CALLBACKS])
+    if REQUESTS in state:
+        plain[REQUESTS] = {
+            method: dict(each.requests)
+            for method, each in vars(state[REQUESTS]).items()
+            if isinstance(each, MethodMetadataRequest) and each.requests
+        }
+    return plain
+
+
+def restore_attachments(estimator: Estimator) -> None:
+    """Undo ``plain_attachments``, in an estimator that holds its result."""
+    if has_callbacks(estimator):
+        estimator._set_callbacks(getattr(estimator, CALLBACKS))
+    if plain := estimator.__dict__.pop(REQUESTS, None):
+        request = estimator._get_metadata_request()
+        for method, aliases in plain.items():
+            each = getattr(request, method)
+            for param, alias in aliases.items() - each.requests.items():
+                each.add_request(param=param, alias=alias)
+        setattr(estimator, REQUESTS, request)

@@ -1,8 +1,9 @@
 """Running the numerics' tasks through joblib, with progress reports."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from itertools import batched
+from typing import NamedTuple
 
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
@@ -10,29 +11,55 @@ from sklearn.callback import CallbackContext
 from sklearn.utils.parallel import Parallel, delayed
 
 from . import Estimator, Table
-from .sklearn import callback_context, has_callbacks
+from .sklearn import (
+    HookMetadata,
+    callback_context,
+    has_callbacks,
+    weights_for_callbacks,
+)
 from .threads import blas_threads
 
-_Result = TypeVar("_Result")
 
-
-def _call(task: Callable[[], _Result]) -> _Result:
+# Not generic: `delayed` copies type parameters, and pickle cannot store those.
+def _call(task: Callable[[], Table]) -> Table:
     with blas_threads():
         return task()
 
 
-class FitData(NamedTuple):
-    """What callbacks are told about the data of a fit."""
+class FitReport(NamedTuple):
+    """What callbacks are told about a fit."""
 
+    estimator: Estimator
     X: Table
     y: Table
-    metadata: dict[str, ArrayLike] | None
+    metadata: HookMetadata
 
     @classmethod
-    def of(cls, X: Table, y: Table, sample_weight: ArrayLike | None) -> "FitData":
+    def of(
+        cls, estimator: Estimator, X: Table, y: Table, weights: ArrayLike | None = None
+    ) -> FitReport:
         """Describe the arguments of ``fit``."""
-        metadata = None if sample_weight is None else {"sample_weight": sample_weight}
-        return cls(X, y, metadata)
+        return cls(estimator, X, y, weights_for_callbacks(estimator, weights))
+
+    def begin(self, task: CallbackContext) -> CallbackContext:
+        """Report that the task begins, and return it."""
+        return task.call_on_fit_task_begin(**self._arguments("on_fit_task_begin"))
+
+    def end(
+        self,
+        task: CallbackContext,
+        attributes: Callable[[], Mapping[str, object]] | None = None,
+    ) -> bool:
+        """Report that it has ended, and return whether a callback asks to stop.
+
+        ``attributes`` gives what the estimator lacks to predict as it now stands.
+        """
+        return task.call_on_fit_task_end(
+            **self._arguments("on_fit_task_end"), reconstruction_attributes=attributes
+        )
+
+    def _arguments(self, hook: str) -> dict[str, object]:
+        return self._asdict() | {"metadata": self.metadata.get(hook)}
 
 
 class TaskRunner:
@@ -41,11 +68,11 @@ class TaskRunner:
     def __init__(self, n_jobs: int | None = 1):
         self.n_jobs = n_jobs
 
-    def quiet(self) -> "TaskRunner":
+    def quiet(self) -> TaskRunner:
         """Return a runner like this one, which reports to no callback."""
         return TaskRunner(self.n_jobs)
 
-    def __call__(self, tasks: Sequence[Callable[[], _Result]]) -> list[_Result]:
+    def __call__[Result](self, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
         if effective_n_jobs(self.n_jobs) == 1:
             return [_call(task) for task in tasks]
         with blas_threads():  # Workers that are threads share this limit.
@@ -59,13 +86,12 @@ class _ReportingRunner(TaskRunner):
         super().__init__(estimator.n_jobs)
         self.estimator, self.fit = estimator, fit
 
-    def __call__(self, tasks: Sequence[Callable[[], _Result]]) -> list[_Result]:
+    def __call__[Result](self, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
         estimator, width = self.estimator, effective_n_jobs(self.n_jobs)
         stage = self.fit.subcontext("stage", max_subtasks=len(tasks))
         stage.call_on_fit_task_begin(estimator=estimator)
         results = []
-        for start in range(0, len(tasks), width):
-            wave = tasks[start : start + width]
+        for wave in batched(tasks, width, strict=False):
             reports = [
                 stage.subcontext("task").call_on_fit_task_begin(estimator=estimator)
                 for _ in wave
@@ -78,17 +104,13 @@ class _ReportingRunner(TaskRunner):
 
 
 @contextmanager
-def fit_runner(
-    estimator: Estimator, n_stages: int, data: FitData
-) -> Iterator[TaskRunner]:
+def fit_runner(report: FitReport, n_stages: int) -> Iterator[TaskRunner]:
     """Give the runner for a fit that calls it up to ``n_stages`` times."""
-    fit = callback_context(estimator, n_stages)
-    fit.call_on_fit_task_begin(estimator=estimator, **data._asdict())
+    estimator = report.estimator
+    fit = report.begin(callback_context(estimator, n_stages))
     with blas_threads():
         if has_callbacks(estimator):
             yield _ReportingRunner(estimator, fit)
         else:
             yield TaskRunner(estimator.n_jobs)
-    fit.call_on_fit_task_end(
-        estimator=estimator, reconstruction_attributes={}, **data._asdict()
-    )
+    report.end(fit, dict)

@@ -6,7 +6,7 @@ signal-to-noise ratio.
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import Generic, NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.optimize import minimize
@@ -19,7 +19,6 @@ from .noise import SharedNoise
 from .posterior import solve
 from .warp import Warp
 
-_Kernel = TypeVar("_Kernel", bound=Kernel)
 _FEW_FEATURES = 8  # With more, a narrow kernel relates no two rows of a small table.
 _NARROWINGS = (0.0, 2.5, 5.0, 7.5)  # The steps in log gamma that are tried as starts.
 _REACH = 16.0  # How far a log parameter may move from its prior median.
@@ -30,10 +29,10 @@ _ONE_READING_ODDS = 3.0  # Much more would let the scatter of X flatten the fit.
 _SHARPEST = 8.0  # The reach of a log bend.
 
 
-class Learned(NamedTuple, Generic[_Kernel]):
+class Learned[K: Kernel](NamedTuple):
     """The most probable kernel."""
 
-    kernel: _Kernel
+    kernel: K
     converged: bool
     odds: float = 0.0  # Of the noise that a block shares, to the rest.
     warp: Warp | None = None
@@ -47,7 +46,7 @@ class _Subset(NamedTuple):
     room: Array  # Two matrices that every evaluation writes over.
 
     @classmethod
-    def of(cls, kernel: Kernel, X: Array, noise: Array, Y: Array) -> "_Subset":
+    def of(cls, kernel: Kernel, X: Array, noise: Array, Y: Array) -> _Subset:
         return cls(kernel, X, noise, Y, np.empty((2, len(X), len(X))))
 
 
@@ -149,15 +148,15 @@ class Objective:
         return min(starts, key=lambda theta: self(theta, differentiate=False)[0])
 
 
-def learn(
-    kernel: _Kernel,
+def learn[K: Kernel](
+    kernel: K,
     X: Array,
     noise: Array,
     Y: Array,
     tol: float = 1e-2,
     parts: Sequence[Array] = (),
     warp: Warp | None = None,
-) -> Learned[_Kernel]:
+) -> Learned[K]:
     """Maximise the posterior until no log hyperparameter has a slope above ``tol``."""
     reach = np.ptp(Y, axis=0)
     Y = Y[:, reach > 0] if warp else (Y - Y[0])[:, reach > 0] / reach[reach > 0]
@@ -182,7 +181,7 @@ def learn(
         bounds=bounds,
         options={"gtol": tol / unit, "ftol": 1e-3 * tol / unit, "maxls": 8},
     )
-    found = cast(_Kernel, objective.kernel_at(result.x, kernel))
+    found = cast(K, objective.kernel_at(result.x, kernel))
     return Learned(found, result.status != 1, warp=objective.warp_at(result.x))
 
 
@@ -225,9 +224,9 @@ def _samples(data: Dataset, noise: Array) -> Dataset | None:
     return Dataset(X, data.Y[first], np.bincount(codes, weights) / np.bincount(codes))
 
 
-def learn_in_blocks(
-    kernel: _Kernel, data: Dataset, noise: Array, effort: Effort, warps: bool = False
-) -> Learned[_Kernel]:
+def learn_in_blocks[K: Kernel](
+    kernel: K, data: Dataset, noise: Array, effort: Effort, warps: bool = False
+) -> Learned[K]:
     """Learn from some of the rows, with a random effect if they have blocks."""
     if samples := _samples(data, noise):
         pooled = learn_in_blocks(kernel, samples, 1 / samples.weights, effort, warps)
@@ -244,7 +243,7 @@ def learn_in_blocks(
     )
     found = learn(start, some.X, noise, some.Y, effort.tol * count**0.5, parts, warp)
     if not is_shared:
-        return cast(Learned[_Kernel], found)
+        return cast(Learned[K], found)
     both = cast(Sum, found.kernel)
     odds = cast(SharedNoise, both.right).odds
-    return Learned(cast(_Kernel, both.left), found.converged, odds, found.warp)
+    return Learned(cast(K, both.left), found.converged, odds, found.warp)

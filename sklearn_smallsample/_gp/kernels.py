@@ -13,9 +13,9 @@ from .._core.records import stored
 
 ALL = slice(None)
 # Returns a new array of a kernel's values between some rows of X and some rows of Z.
-Panels = Callable[[slice, slice], Array]
+type Panels = Callable[[slice, slice], Array]
 # Returns one column per output at some rows.
-Expansion = Callable[[Array], Array]
+type Expansion = Callable[[Array], Array]
 _WHOLE_ROWS, _PANEL_ROWS = 128, 32  # Measured: above the first, skipping half pays.
 
 
@@ -62,11 +62,11 @@ class Kernel(ABC):
         """Return what is to be learned."""
         return []
 
-    def at(self, values: Iterator[Array | float]) -> "Kernel":
+    def at(self, values: Iterator[Array | float]) -> Kernel:
         """Return this kernel with the next of the values as its hyperparameters."""
         return self
 
-    def take(self, rows: Array) -> "Kernel":
+    def take(self, rows: Array) -> Kernel:
         """Return this kernel for some of the training rows, if it knows them."""
         return self
 
@@ -92,10 +92,10 @@ class Kernel(ABC):
         """Return the function from X to k(X, Z) @ dual."""
         return lambda X: in_batches(lambda rows: np.dot(self(rows, Z), dual), X, len(Z))
 
-    def __add__(self, other: "Kernel") -> "Kernel":
+    def __add__(self, other: Kernel) -> Kernel:
         return Sum(self, other)
 
-    def __mul__(self, other: "Kernel") -> "Kernel":
+    def __mul__(self, other: Kernel) -> Kernel:
         return Product(self, other)
 
 

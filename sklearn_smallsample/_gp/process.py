@@ -31,14 +31,14 @@ class Process:
         Y: Array,
         noise: Array,
         shared: SharedNoise | None = None,
-    ) -> "Process":
+    ) -> Process:
         """Condition on these rows."""
         posterior = solve((kernel + shared if shared else kernel).gram(X), noise, Y)
         process = cls(kernel, X, Y, noise, posterior.dual, posterior.intercept, shared)
         vars(process)["posterior"] = posterior
         return process
 
-    def restated(self, kernel: Kernel, X: Array) -> "Process":
+    def restated(self, kernel: Kernel, X: Array) -> Process:
         """Return this process with other rows, on which the kernel is the same."""
         process = replace(self, kernel=kernel, X=X)
         vars(process)["posterior"] = self.posterior

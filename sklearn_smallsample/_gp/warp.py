@@ -36,7 +36,7 @@ class Warp(NamedTuple):
     inner: Array  # The least and the greatest z at which a density is taken.
 
     @classmethod
-    def of(cls, y: Array, bend: float) -> "Warp":
+    def of(cls, y: Array, bend: float) -> Warp:
         """Start from equal bends."""
         low, span = float(y.min()), float(np.ptp(y)) or 1.0
         z = (np.unique(y) - low) / span

@@ -1,6 +1,5 @@
 """Which columns of a table are its time axis and its groups, and what they say."""
 
-import warnings
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from .._core import Array, Table
 from .._core.arrays import in_batches
+from .._core.caller import warn
 from .._core.cells import refuse_cells
 from .._core.moments import observed_moments
 from .._core.records import stored
@@ -92,7 +92,7 @@ class Axes(NamedTuple):
     @classmethod
     def of(
         cls, X: Table, columns: list[Column], time_key: Hashable, group_key: Hashable
-    ) -> tuple["Axes", Hashable]:
+    ) -> tuple[Axes, Hashable]:
         """Return the axes of a training table, and the name of its time axis."""
         time = group = name = part = None
         candidates, n = with_index(X, columns), len(columns)
@@ -125,10 +125,9 @@ class Axes(NamedTuple):
                 times = times + part.read(candidates)
             refuse_cells(np.isnan(times), X, axis.label, "a row has no time")
             if detects and repeats(times, labels):
-                warnings.warn(
+                warn(
                     f"The time axis {name!r} repeats. If X is a panel, pass group; "
-                    "otherwise pass time to confirm it.",
-                    stacklevel=5,
+                    "otherwise pass time to confirm it."
                 )
             if len(distinct := np.unique(times)) > 1:
                 origin = float(distinct[0] + np.ptp(distinct) / 2)
@@ -136,10 +135,9 @@ class Axes(NamedTuple):
             if time < n:
                 kinds[time] = clock
         elif detects and group is None and (pair := hidden_panel(candidates)):
-            warnings.warn(
+            warn(
                 f"X looks like a panel by {pair[0]!r} and {pair[1]!r}, and gets no "
-                "time axis. Pass group, or time=None to confirm that it has none.",
-                stacklevel=5,
+                "time axis. Pass group, or time=None to confirm that it has none."
             )
         own = [
             j

@@ -11,7 +11,7 @@ from .._table.columns import Column
 from .._table.frames import find_column
 from .constraints import Constraints, Identities
 
-Bound = ArrayLike | Mapping[Hashable, float] | None
+type Bound = ArrayLike | Mapping[Hashable, float] | None
 # What counts as a pile. Each is the least that simulated trends seldom gave by chance.
 _FULL_MARKS = 1.0, 100.0  # What shares and rates approach without having to reach it.
 _NEAR = 0.03  # Of the way from the least value to the full mark.

@@ -27,7 +27,7 @@ class Identities(NamedTuple):
     tolerances: Array
 
     @classmethod
-    def none(cls, n_columns: int) -> "Identities":
+    def none(cls, n_columns: int) -> Identities:
         """Return no identities."""
         return cls(np.empty((0, n_columns)), np.empty(0), np.empty(0))
 
@@ -140,7 +140,7 @@ class Constraints(NamedTuple):
         return np.where(is_settled, mean, X)
 
     @property
-    def _free(self) -> "Constraints":
+    def _free(self) -> Constraints:
         """Those of the columns in no identity. ``enforce`` sees to the others."""
         is_tied = self.identities.is_tied
         return self._replace(bounds=np.where(is_tied, self.given, self.bounds))

@@ -81,7 +81,7 @@ class Dynamics(NamedTuple):
     axes: Array  # They turn the shared walk's kernel to the knots into its components.
 
     @classmethod
-    def of(cls, index: Array, periods: list[float]) -> "Dynamics":
+    def of(cls, index: Array, periods: list[float]) -> Dynamics:
         """Fit the time scales to a training table."""
         span, is_panel = span_of(index), bool(index[:, 1].any())
         times = np.unique(index[:, 0]) if span and is_panel else np.empty(0)

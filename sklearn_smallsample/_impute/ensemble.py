@@ -33,7 +33,7 @@ class Ensemble(NamedTuple):
     plain: list[EnsembleMember]
     full: list[EnsembleMember]
 
-    def estimates(self, X: Array, index: Array) -> Iterator[tuple[Array, "Filling"]]:
+    def estimates(self, X: Array, index: Array) -> Iterator[tuple[Array, Filling]]:
         """Yield batches of rows, and their estimates."""
         counts = np.isnan(X).sum(axis=1)
         order = counts.argsort(kind="stable")

@@ -1,6 +1,5 @@
 """Filling the gaps of yearbook and panel tables."""
 
-import warnings
 from numbers import Integral, Real
 from typing import NamedTuple, Self
 
@@ -13,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core import Array, Seed, Table
 from .._core.arguments import COUNT, check_level, check_size, generator
+from .._core.caller import warn
 from .._core.estimator import SmallSampleEstimator, fit_method, on_demand
 from .._core.inputs import check_columns
 from .._core.sklearn import (
@@ -22,7 +22,7 @@ from .._core.sklearn import (
     _check_feature_names_in,
     _get_output_config,
 )
-from .._core.tasks import FitData, TaskRunner, fit_runner
+from .._core.tasks import FitReport, TaskRunner, fit_runner
 from .._core.threads import blas_threads
 from .._table.columns import Column, read_columns
 from .._table.frames import as_frame
@@ -188,10 +188,7 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
         gaps = np.isnan(values)
         self._flagged = np.flatnonzero(gaps.any(axis=0) & self.add_indicator)
         if empty := [self._names[k] for k in np.flatnonzero(gaps.all(axis=0))]:
-            warnings.warn(
-                f"The columns {empty} have no value at all. They are filled with 0.",
-                stacklevel=4,
-            )
+            warn(f"The columns {empty} have no value at all. They are filled with 0.")
         is_count = isinstance(self.n_components, Integral)
         keep = int(self.n_components) if is_count else float(self.n_components)
         seed = int(generator(self.random_state).integers(2**63))
@@ -207,7 +204,7 @@ class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
         if recipe.is_default:
             self._check_sizes(values)
         n_stages = N_STAGES if recipe.is_default else 1
-        with fit_runner(self, n_stages, FitData(X, y, None)) as run:
+        with fit_runner(FitReport.of(self, X, y), n_stages) as run:
             self._model = ImputerModel.fit(values, index, recipe, run)
         return self
 

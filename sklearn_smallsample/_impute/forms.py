@@ -87,7 +87,7 @@ class TimeForm(NamedTuple):
         return [self._cell(timedelta(seconds=count * self.unit)) for count in counts]
 
 
-Form = LabelForm | TimeForm | None  # None is for plain numbers.
+type Form = LabelForm | TimeForm | None  # None is for plain numbers.
 
 
 def written(

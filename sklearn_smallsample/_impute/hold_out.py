@@ -14,7 +14,7 @@ from .time_index import interpolate
 
 _FOLDS = 10
 _ENOUGH_ROWS = 300  # Refits stop once they have hidden a tenth of so many rows' cells.
-Fit = Callable[[Array, Array], Method]
+type Fit = Callable[[Array, Array], Method]
 
 
 class HoldOutErrors(NamedTuple):

@@ -54,7 +54,7 @@ class Samples(NamedTuple):
     @classmethod
     def of(
         cls, years: Array, values: Array, keep: float, rng: np.random.Generator
-    ) -> "Samples":
+    ) -> Samples:
         """Draw the pairs, within groups if there are any such, and decompose them."""
         apart = ~np.eye(len(years), dtype=bool) | (len(years) == 1)
         within = apart & (years[:, 1, None] == years[:, 1])

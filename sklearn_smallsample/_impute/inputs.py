@@ -45,7 +45,7 @@ class Inputs(NamedTuple):
     drift: Array  # Of each column, in a step.
 
     @classmethod
-    def none(cls, n_columns: int) -> "Inputs":
+    def none(cls, n_columns: int) -> Inputs:
         """Return those of a plain member."""
         empty = np.empty((n_columns, 0), int)
         return cls(empty, empty, np.zeros(n_columns))
@@ -89,7 +89,7 @@ class Relations(NamedTuple):
     drift: Array
 
     @classmethod
-    def of(cls, Z: Array, index: Array) -> "Relations":
+    def of(cls, Z: Array, index: Array) -> Relations:
         """Measure them on completed rows that are sorted by group and time."""
         levels, p = _unit_columns(Z), Z.shape[1]
         correlation, lagged, drift = levels.T @ levels, np.empty((p, 0)), np.zeros(p)

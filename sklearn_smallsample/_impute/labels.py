@@ -21,7 +21,7 @@ class Dummies(NamedTuple):
     others: Array  # Where a variable has one dummy, the code that its 0 stands for.
 
     @classmethod
-    def of(cls, X: Array, is_label: Array) -> "Dummies":
+    def of(cls, X: Array, is_label: Array) -> Dummies:
         """Take a table in which labels are codes."""
         codes, others = [], np.zeros(X.shape[1])
         for j, column in enumerate(X.T):

@@ -33,7 +33,7 @@ class ImputerModel:
     @classmethod
     def fit(
         cls, X: Array, index: Array, recipe: Recipe, run: TaskRunner
-    ) -> "ImputerModel":
+    ) -> ImputerModel:
         """Fit to rows in any order. A year that was entered twice counts once."""
         keys = row_keys(np.hstack([index[:, ::-1], np.nan_to_num(X, nan=np.inf)]))
         if index[:, 0].any() or not recipe.is_default:

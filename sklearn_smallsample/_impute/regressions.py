@@ -74,12 +74,12 @@ class Training(NamedTuple):
     cells: Estimate
     dynamics: Dynamics
 
-    def take(self, rows: Array) -> "Training":
+    def take(self, rows: Array) -> Training:
         """Return some of the rows."""
         cells = Estimate(self.cells.mean[rows], self.cells.variance[rows])
         return Training(self.X[rows], self.time_index[rows], cells, self.dynamics)
 
-    def bearing_on(self, index: Array) -> "Training":
+    def bearing_on(self, index: Array) -> Training:
         """Return the rows whose states tell anything of these entries; at least one."""
         has_states = bool(self.dynamics.span) or self.dynamics.is_panel
         is_own = np.isin(self.time_index[:, 1], index[:, 1]) & has_states

@@ -11,7 +11,7 @@ from .._core.arrays import evenly, reciprocal
 from .._core.records import stored
 from .._table.expansion import YEAR
 
-Season = str | float | None
+type Season = str | float | None
 _CYCLES = 1.0, 7.0, YEAR  # In days.
 _SNAP = 0.2  # Of a step. Months and rounded fractions of years are uneven by less.
 _LONGEST = 366  # The longest period that is sought in the values.
@@ -30,7 +30,7 @@ class Grid(NamedTuple):
     is_even: bool
 
     @classmethod
-    def of(cls, times: Array) -> "Grid":
+    def of(cls, times: Array) -> Grid:
         """Take times that count the median step."""
         times = np.unique(times)
         if len(apart := np.diff(times)) and apart.min() > 0.2:

@@ -35,7 +35,7 @@ class Months:
     """Months that are written as one number, such as 202403."""
 
     @classmethod
-    def detect(cls, column: Column, weights: Array) -> "Months | None":
+    def detect(cls, column: Column, weights: Array) -> Months | None:
         """Take a column of nothing else."""
         if column.codes is not None:
             return None
@@ -78,7 +78,7 @@ class PartOfYear(NamedTuple):
     @classmethod
     def of(
         cls, years: Column, candidates: list[Column], groups: Array
-    ) -> "PartOfYear | None":
+    ) -> PartOfYear | None:
         """Return the column that tells apart the rows of one year."""
         for j, column in enumerate(candidates if _are_years(years) else []):
             count = _PARTS.get(_name(column), 0)

@@ -25,7 +25,7 @@ class Units(NamedTuple):
     high: Array
 
     @classmethod
-    def of(cls, X: Array, index: Array, log: int) -> "Units":
+    def of(cls, X: Array, index: Array, log: int) -> Units:
         """Count each column in its typical steps. Only a positive one has logs."""
         least = np.fmin.reduce(X)
         logged = (least > 0) & bool(log)
@@ -42,7 +42,7 @@ class Units(NamedTuple):
         """Each column's standard deviation in its typical steps."""
         return np.maximum(self.std * reciprocal(self.step), 1e-3)
 
-    def take(self, columns: Array | int) -> "Units":
+    def take(self, columns: Array | int) -> Units:
         """Return the units of some columns."""
         return Units(*(field[columns] for field in self))
 

@@ -119,7 +119,7 @@ class Ranges(NamedTuple):
         subject: Subject,
         library: str,
         rng: np.random.Generator,
-    ) -> "Ranges":
+    ) -> Ranges:
         """Check that there is a range for each column that the model reads."""
         _check_names(given, subject)
         given = {name: _range(name, values, subject) for name, values in given.items()}

@@ -109,7 +109,7 @@ class Explanation(Stored):
         table = self.table
         values, low, high = (np.r_[table[k], self.overall[k]] for k in _FIGURES)
         *growths, overall = with_bounds(values, low, high, "+.0%")
-        verdicts = map(self._verdict, table["column"], table["matters"])
+        verdicts = map(self._verdict, table["column"], table["matters"], strict=True)
         return text_table(
             [
                 TextColumn("column", map(str, table["column"])),

@@ -51,7 +51,7 @@ class Coordinates(NamedTuple):
     warp: InputWarp
 
     @classmethod
-    def of(cls, schema: Schema, rows: Array, *candidates: Array) -> "Coordinates":
+    def of(cls, schema: Schema, rows: Array, *candidates: Array) -> Coordinates:
         """Learn from the training rows, and the scales also from any candidates."""
         gaps, table = np.isnan(rows).sum(axis=0), np.vstack([rows, *candidates])
         flagged = np.flatnonzero((gaps >= FLAGGED_GAPS) & (gaps < len(rows))).tolist()
@@ -89,7 +89,7 @@ class Surface(NamedTuple):
     @classmethod
     def of(
         cls, rows: Dataset, coordinates: Coordinates, warps: bool = False
-    ) -> "Surface":
+    ) -> Surface:
         """Fit to rows as they were read."""
         data = rows.with_features(coordinates.apply(rows.X))
         n_labels = len(coordinates.labels)

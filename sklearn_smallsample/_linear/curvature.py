@@ -43,7 +43,7 @@ class Curvature(NamedTuple):
     targets: Array
 
     @classmethod
-    def of(cls, A: Array, B: Array, rounding: Array) -> "Curvature":
+    def of(cls, A: Array, B: Array, rounding: Array) -> Curvature:
         """Decompose rows that are scaled by the roots of their shares of the weight.
 
         An axis is left out if it spreads no more than its columns' rounding errors.
@@ -83,13 +83,13 @@ class Seen(NamedTuple):
     summary: Array | None = None  # Only the automatic rate keeps one.
     is_centred: bool = True
 
-    def including(self, more: "Seen") -> "Seen":
+    def including(self, more: Seen) -> Seen:
         """Return these rows and some more, without a summary."""
         weight = self.weight + more.weight
         pooled = pooled_moments(self.moments, more.moments, more.weight / weight)
         return Seen(pooled, weight, self.n_rows + more.n_rows)
 
-    def rows(self, whole: "Seen", fitted: Coefficients, centre: bool) -> Array:
+    def rows(self, whole: Seen, fitted: Coefficients, centre: bool) -> Array:
         """Return rows that stand for these, among all those that ``whole`` has.
 
         Without a summary they are uncorrelated ones that the coefficients fit.

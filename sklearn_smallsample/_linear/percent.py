@@ -1,6 +1,5 @@
 """Linear regression under the symmetric percent error."""
 
-import warnings
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Self
@@ -13,6 +12,7 @@ from sklearn.utils import Tags
 from .._core import Array, Seed, Table
 from .._core.arguments import NON_NEGATIVE, POSITIVE, generator
 from .._core.arrays import like_target
+from .._core.caller import warn
 from .._core.cells import refuse_cells
 from .._core.dataset import Dataset, merge_rows
 from .._core.estimator import fit_method
@@ -214,11 +214,10 @@ class SymmetricPercentLinear(PredictiveMixin, LinearModel):
         padded = [c + c[-1:] * (self.n_iter_ - len(c)) for c in curves]
         self.loss_curve_ = [sum(step) / len(step) for step in zip(*padded, strict=True)]
         if self.max_iter and not all(solution.converged for solution in solutions):
-            warnings.warn(
+            warn(
                 f"solver={self.solver!r} did not converge in max_iter={self.max_iter} "
                 "iterations. Raise max_iter or tol.",
                 ConvergenceWarning,
-                stacklevel=5,
             )
         return self
 

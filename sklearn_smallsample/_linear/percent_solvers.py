@@ -77,9 +77,8 @@ class Problem:
         """Return the starting points, one per row."""
         if rng is not None and init == "random":
             theta = rng.normal(0, 0.1, (1, self.Z.shape[1]))
-            theta[0, -1] += (
-                self.target @ self.share
-            )  # Of the wrong sign, none can move.
+            # Of the wrong sign, none can move.
+            theta[0, -1] += self.target @ self.share
             return theta @ self.inverse
         points = np.zeros((4, len(self.Q)))
         plain = points[2] = self.Q @ (self.share * self.target)

@@ -1,7 +1,6 @@
 """Linear regression by mini-batch gradient descent."""
 
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -12,12 +11,13 @@ from sklearn.exceptions import ConvergenceWarning
 from .._core import Array, Seed, Table
 from .._core.arguments import COUNT, NON_NEGATIVE, POSITIVE, generator
 from .._core.arrays import reciprocal
+from .._core.caller import warn
 from .._core.dataset import Dataset
 from .._core.estimator import fit_method
 from .._core.inputs import check_new_rows, check_training_data
 from .._core.moments import moments
 from .._core.sklearn import StrOptions, callback_context, has_callbacks
-from .._core.tasks import FitData
+from .._core.tasks import FitReport
 from .._core.threads import blas_threads
 from .base import LinearModel
 from .curvature import Curvature, Seen, rounding_of
@@ -26,9 +26,8 @@ from .units import Units, raw, standard
 if TYPE_CHECKING:
     from .descent import Progress, Schedule
 
-_STRETCH_CELLS = (
-    10**7
-)  # Python regains control, and hears Ctrl-C, after this much work.
+# Python regains control, and hears Ctrl-C, after this much work.
+_STRETCH_CELLS = 10**7
 
 
 class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
@@ -166,7 +165,7 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
 
     def _schedule(
         self, Z: Array, w: Array, penalties: Array, partial: bool
-    ) -> "Schedule":
+    ) -> Schedule:
         from .descent import Schedule, safe_rate
 
         auto, batch_size = self.learning_rate == "auto", min(self.batch_size, len(Z))
@@ -251,10 +250,10 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
         else:
             plan = self._schedule(Z, w, penalties, partial)
             epochs = descend(Z, targets, w, theta, plan, seed.copy(), n_epochs, stride)
-        report = {"estimator": self, **FitData.of(X, y, sample_weight)._asdict()}
-        task = callback_context(self, n_epochs).call_on_fit_task_begin(**report)
-        report["reconstruction_attributes"] = attributes
-        losses, stopped = self._follow(epochs, -(-n_epochs // stride), task, report)
+        report = FitReport.of(self, X, y, sample_weight)
+        task = report.begin(callback_context(self, n_epochs))
+        count = -(-n_epochs // stride)
+        losses, stopped = self._follow(epochs, count, task, report, attributes)
         curve = (losses @ units.y.scale**2 / n_outputs).tolist()
         self.__dict__.update(attributes())
         self.loss_curve_ = self.loss_curve_ + curve if continues else curve
@@ -263,20 +262,21 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
         if not partial:
             y_variance = np.mean(seen.moments.scale[-n_outputs:] ** 2)
             self._warn_if_unsettled(stopped, float(y_variance))
-        task.call_on_fit_task_end(**report)
+        report.end(task, attributes)
         return self
 
     def _follow(
         self,
-        epochs: Iterator["Progress"],
+        epochs: Iterator[Progress],
         count: int,
         task: CallbackContext,
-        report: dict[str, object],
+        report: FitReport,
+        attributes: Callable[[], dict[str, Array]],
     ) -> tuple[Array, bool]:
         """Run up to ``count`` stretches; return the losses, and if it stopped."""
         losses = []
         for _ in range(count):
-            step = task.subcontext("epoch").call_on_fit_task_begin(**report)
+            step = report.begin(task.subcontext("epoch"))
             progress = next(epochs)
             if progress.diverged:
                 raise ValueError(
@@ -284,7 +284,7 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
                     "Use a smaller learning_rate, or 'auto'."
                 )
             losses.append(progress.losses)
-            if stopped := step.call_on_fit_task_end(**report) or progress.converged:
+            if stopped := report.end(step, attributes) or progress.converged:
                 break
         return np.concatenate(losses), stopped
 
@@ -302,7 +302,7 @@ class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
             )
         else:
             return
-        warnings.warn(message, ConvergenceWarning, stacklevel=6)
+        warn(message, ConvergenceWarning)
 
     def predict(self, X: Table) -> Array:
         """Return ``X @ coef_.T + intercept_``."""

@@ -1,6 +1,5 @@
 """The least-squares support vector regressor."""
 
-import warnings
 from typing import Self
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._core import Array, Table
 from .._core.arguments import COUNT, NON_NEGATIVE, POSITIVE, check_size
 from .._core.arrays import like_target
+from .._core.caller import warn
 from .._core.estimator import SmallSampleEstimator, fit_method, on_demand
 from .._core.inputs import Training, check_new_rows
 from .._core.moments import Scaling
@@ -40,17 +40,15 @@ def check_settings(settings: LSSVRSettings) -> None:
 def warn_if_doubtful(solution: Solution) -> None:
     """Warn of a fit that did not settle, or that ignores too much."""
     if not solution.converged:
-        warnings.warn(
+        warn(
             "LSSVR's hyperparameters or robust weights did not settle. "
             "Check the fit, or give C and gamma.",
             ConvergenceWarning,
-            stacklevel=5,
         )
     if solution.outlier_share > _MANY_OUTLIERS:
-        warnings.warn(
+        warn(
             f"robust=True set aside {solution.outlier_share:.0%} of the rows, too many "
-            "to be outliers. Is y skewed, or mostly one value?",
-            stacklevel=5,
+            "to be outliers. Is y skewed, or mostly one value?"
         )
 
 

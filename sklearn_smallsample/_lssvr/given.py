@@ -26,7 +26,7 @@ class Precomputed(Kernel):
     lift: float
 
     @classmethod
-    def of(cls, values: Array) -> "Precomputed":
+    def of(cls, values: Array) -> Precomputed:
         """Check the matrix of the training rows, and choose its lift."""
         step = len(values) // _CHECKED_ROWS + 1
         sample = values[::step, ::step]

@@ -14,7 +14,7 @@ from .._gp.profiles import RBF, Linear, Matern, Polynomial, ProfileKernel
 
 RADIAL = ("rbf", "matern")
 BUILT_IN = (*RADIAL, "linear", "poly")
-KernelFunction = Callable[[Array, Array], ArrayLike]
+type KernelFunction = Callable[[Array, Array], ArrayLike]
 
 
 @stored("lssvr.settings")

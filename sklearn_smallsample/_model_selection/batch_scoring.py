@@ -14,7 +14,7 @@ from .._lssvr.tuning import Batch
 from .pooling import Replay, Response
 from .trial import Scorers
 
-Score = float | dict[str, float]
+type Score = float | dict[str, float]
 
 
 class Scored(NamedTuple):
@@ -75,7 +75,9 @@ class BatchScorer(NamedTuple):
         table: dict[int, list[Score]] = {}
         for folds in together.values():
             parts, own = [scored[k] for k in folds], [batches[k] for k in folds]
-            found = self._all_at_once(parts, own) or map(self._one_by_one, parts, own)
+            found = self._all_at_once(parts, own) or map(
+                self._one_by_one, parts, own, strict=True
+            )
             table |= zip(folds, found, strict=True)
         return table
 

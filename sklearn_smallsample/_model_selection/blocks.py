@@ -70,7 +70,7 @@ def replicate_blocks(X: Table, y: Table, n_folds: int) -> Array | None:
         table, kinds = _inputs(read_columns(_as_table(X)))
         outputs = [] if y is None else read_columns(_as_table(y))
         Y = _targets(outputs, len(table))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None  # A splitter takes anything with rows, such as images or signals.
     blocks = split_blocks(table, Y, kinds)
     if blocks is None or blocks.max() + 1 < n_folds:

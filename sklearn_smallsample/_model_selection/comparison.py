@@ -43,7 +43,7 @@ class _Judge(NamedTuple):
     methods: list[str]
 
     @classmethod
-    def of(cls, measure: Measure, splits: list[Split], are_ours: bool) -> "_Judge":
+    def of(cls, measure: Measure, splits: list[Split], are_ours: bool) -> _Judge:
         """Pool small folds, unless the scorer may need the model itself."""
         smallest = _SMALLEST_R2_FOLD if are_ours and measure.is_r2 else _SMALLEST_FOLD
         is_small = min(len(split.test) for split in splits) < smallest

@@ -8,7 +8,8 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._core import Estimator, Table
 from .._core.folds import Split
-from .._core.sklearn import BaseSearchCV, FitResult, _fit_and_score, has_callbacks
+from .._core.sklearn import FitResult, _fit_and_score, has_callbacks
+from .._core.tasks import FitReport
 from .._optimize.space import Candidate
 from .fast_path import FastPath
 from .trial import Trial
@@ -25,8 +26,9 @@ class Evaluator:
     """Gives a result for each candidate on each fold."""
 
     def __init__(
-        self, search: BaseSearchCV, trial: Trial, names: list[str], parallel: Parallel
+        self, report: FitReport, trial: Trial, names: list[str], parallel: Parallel
     ):
+        search, self.hook_metadata = report.estimator, report.metadata
         self.search, self.trial, self.parallel = search, trial, parallel
         self.fast_path = FastPath.of(search, trial, names)
         is_heard = has_callbacks(search) and hasattr(search.estimator, "set_callbacks")
@@ -68,6 +70,7 @@ class Evaluator:
                 verbose=search.verbose,
                 caller=search if report else None,
                 callback_ctx=report,
+                callback_params=self.hook_metadata,
             )
             for (candidate, split), report in zip(fits, reports, strict=True)
         )

@@ -70,7 +70,7 @@ class FastPath:
     @classmethod
     def of(
         cls, search: BaseSearchCV, trial: Trial, names: list[str]
-    ) -> "FastPath | None":
+    ) -> FastPath | None:
         """Return the fast path of a search over these parameters, if it has one."""
         head, _, prefix = _dissect(search.estimator)
         scorers = trial.scorers.named.values() or [trial.scorers.together]

@@ -50,7 +50,7 @@ class Groups(NamedTuple):
     codes: Array
 
     @classmethod
-    def of(cls, labels: Table, n_rows: int) -> "Groups | None":
+    def of(cls, labels: Table, n_rows: int) -> Groups | None:
         """Check the labels, if there are any."""
         return None if labels is None else cls(labels, group_codes(labels, n_rows))
 

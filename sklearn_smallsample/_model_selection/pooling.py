@@ -17,7 +17,7 @@ class Response(NamedTuple):
     values: Array
 
     @classmethod
-    def of(cls, model: Estimator, methods: list[str], X: Table, y: Table) -> "Response":
+    def of(cls, model: Estimator, methods: list[str], X: Table, y: Table) -> Response:
         """Call the first of the methods that the model has. y is that of all rows."""
         method = next(name for name in methods if hasattr(model, name))
         values = np.asarray(getattr(model, method)(X))

@@ -10,7 +10,9 @@ from sklearn.metrics import check_scoring
 from .._core import Estimator
 from .._core.sklearn import Metric, Scorer, metric_of
 
-Scoring = str | Scorer | list[str] | tuple[str, ...] | Mapping[str, str | Scorer] | None
+type Scoring = (
+    str | Scorer | list[str] | tuple[str, ...] | Mapping[str, str | Scorer] | None
+)
 # How the names of scikit-learn's metrics and ours end, where lower is better.
 _ERRORS = ("_error", "_loss", "_deviance", "_rmse")
 # Of the other metrics that are at most 1, the least values.

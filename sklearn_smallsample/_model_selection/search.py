@@ -34,7 +34,7 @@ from .._core.sklearn import (
     search_results,
     search_routes,
 )
-from .._core.tasks import FitData
+from .._core.tasks import FitReport
 from .._optimize.space import Candidate, Grid, Space
 from .._optimize.swarm import Motion
 from .._predictive import reach
@@ -237,20 +237,18 @@ class PSOSearchCV(SmallSampleEstimator, BaseSearchCV):
             raise ValueError("cv gave no splits. Is it a generator that was used up?")
         self.n_splits_ = len(splits)
         trial = Trial(X, y, splits, scorers, fit_params, routes.scorer.score, groups)
-        report = FitData.of(X, y, params.get("sample_weight"))._asdict()
-        task = callback_context(self, 1 + bool(self.refit))
-        task.call_on_fit_task_begin(estimator=self, **report)
+        report = FitReport(self, X, y, routes.callback)
+        task = report.begin(callback_context(self, 1 + bool(self.refit)))
         with Parallel(self.n_jobs, pre_dispatch=self.pre_dispatch) as parallel:
             space = Space(self.param_distributions, rng := generator(self.random_state))
             flight = Flight(space, rng, self._settings(space))
-            self._fly(flight, Evaluator(self, trial, space.names, parallel), task)
+            self._fly(flight, Evaluator(report, trial, space.names, parallel), task)
             self._summarise(flight)
         if self.refit:
-            step = task.subcontext("refit")
-            step.call_on_fit_task_begin(estimator=self, **report)
+            step = report.begin(task.subcontext("refit"))
             self._refit(trial, step)
-            step.call_on_fit_task_end(estimator=self, **report)
-        task.call_on_fit_task_end(estimator=self, **report)
+            report.end(step)
+        report.end(task)
         return self
 
     def _has_default_folds(self) -> bool:

@@ -20,7 +20,7 @@ class Margins(NamedTuple):
     freedom: int
 
     @classmethod
-    def of(cls, splits: list[Split]) -> "Margins":
+    def of(cls, splits: list[Split]) -> Margins:
         """Take Nadeau and Bengio's variance. Repeats reuse rows, and add no freedom."""
         n_train, n_test = np.mean([[len(s.train), len(s.test)] for s in splits], axis=0)
         freedom = min(len(splits) - 1, max(round(n_train / n_test), 4))

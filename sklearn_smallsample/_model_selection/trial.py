@@ -20,7 +20,7 @@ class Scorers(NamedTuple):
     @classmethod
     def of(
         cls, estimator: Estimator, scoring: Scoring, must_score: bool = True
-    ) -> "Scorers":
+    ) -> Scorers:
         """Read ``scoring``. Unless ``must_score``, a metric may fail alone."""
         together = check_scoring(estimator, scoring, raise_exc=must_score)
         if not isinstance(scoring, list | tuple | set | dict):

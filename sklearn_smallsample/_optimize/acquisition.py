@@ -19,7 +19,7 @@ class Belief(NamedTuple):
     noise: float
 
     @classmethod
-    def of(cls, process: Process, points: Array) -> "Belief":
+    def of(cls, process: Process, points: Array) -> Belief:
         """Return what a process believes of its first output."""
         kernel, posterior = process.kernel, process.posterior
         k, scale = kernel(points, process.X), float(posterior.scale[0]) or 1.0
@@ -51,7 +51,7 @@ class Goal(Protocol):
     def worth(self, mean: Array, std: Array) -> Array:
         """Return something that ranks trials of such values, the best highest."""
 
-    def after(self, value: float) -> "Goal":
+    def after(self, value: float) -> Goal:
         """Return the goal once a trial has given this value."""
 
 

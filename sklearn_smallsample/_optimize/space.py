@@ -10,9 +10,9 @@ from sklearn.model_selection import ParameterSampler
 
 from .._core import Array, Table
 
-Candidate = dict[str, object]
+type Candidate = dict[str, object]
 # Parameter names with the user's distributions or lists.
-Grid = Mapping[str, Table]
+type Grid = Mapping[str, Table]
 _OPEN_END = 1e-3  # The share of an unbounded tail that is left out.
 _UNLIKE = 0.4  # Two categories are about as far apart as half a range.
 _MANY = 30  # A longer list is taken to be in some order.

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # What a display may be given to draw on: one Axes, several, or None for new ones.
-Canvas: TypeAlias = "Axes | Sequence[Axes] | Array | None"
-Names: TypeAlias = Sequence[Hashable] | Array
+type Canvas = Axes | Sequence[Axes] | Array | None
+type Names = Sequence[Hashable] | Array
 
 _CJK_FONTS = (
     "Noto Sans CJK SC",
@@ -95,7 +95,7 @@ def names_height(names: Names, least: float = 3.2) -> float:
     return max(least, 1.1 + len(lines) * (0.08 + 0.17 * max(lines, default=0)))
 
 
-def name_rows(panel: "Axes", names: Names) -> None:
+def name_rows(panel: Axes, names: Names) -> None:
     """Name the rows at heights 0, -1, -2 and so on."""
     panel.set_yticks(-np.arange(len(names)), _row_names(names), **literal())
     panel.set_ylim(0.5 - len(names), 0.5)

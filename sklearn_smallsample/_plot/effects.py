@@ -36,7 +36,7 @@ def _label_names(effect: Effect) -> list[str]:
     return [f"{v:.12g}" if type(v) is float else str(v) or "(missing)" for v in values]
 
 
-def _draw_labels(panel: "Axes", effect: Effect) -> None:
+def _draw_labels(panel: Axes, effect: Effect) -> None:
     shown = _strongest(effect)
     middle, low, high = (each[shown].reshape(len(shown), -1) for each in effect[1:])
     for k in range(count := middle.shape[1]):
@@ -47,7 +47,7 @@ def _draw_labels(panel: "Axes", effect: Effect) -> None:
     panel.axvline(0, color="0.3", linewidth=0.8)
 
 
-def _draw_curves(panel: "Axes", effect: Effect) -> None:
+def _draw_curves(panel: Axes, effect: Effect) -> None:
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
     values = effect.values
@@ -106,7 +106,7 @@ class EffectDisplay(Display):
         is_used = table["importance_high"] > table["importance_low"]
         return {key: values[is_used] for key, values in table.items()}
 
-    def _importances(self, panel: "Axes") -> None:
+    def _importances(self, panel: Axes) -> None:
         from matplotlib.ticker import PercentFormatter
 
         table = {k: v[:_MOST_NAMES] for k, v in self._used().items()}
@@ -136,7 +136,7 @@ class EffectDisplay(Display):
             return [f"if missing: {text}"]
         return []
 
-    def _effect(self, panel: "Axes", name: Hashable, effect: Effect) -> None:
+    def _effect(self, panel: Axes, name: Hashable, effect: Effect) -> None:
         is_labels, outputs = _is_discrete(effect), self.explanation.outputs
         (_draw_labels if is_labels else _draw_curves)(panel, effect)
         label = f"Effect on {outputs[0]}" if len(outputs) == 1 else "Effect"
@@ -145,7 +145,7 @@ class EffectDisplay(Display):
         title = "\n".join([wrapped(name, 32), *self._notes(name, effect)])
         panel.set_title(title, fontsize="medium", **literal())
 
-    def _legend(self, panel: "Axes") -> None:
+    def _legend(self, panel: Axes) -> None:
         labels = [wrapped(each) for each in self.explanation.outputs]
         legend = panel.legend(
             panel.lines[: len(labels)],

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.axis import XAxis, YAxis
 
 
-def _positions(axis: "XAxis | YAxis", name: str, values: list[object]) -> Array:
+def _positions(axis: XAxis | YAxis, name: str, values: list[object]) -> Array:
     """Label an axis for a parameter's values, and return where they go on it."""
     axis.set_label_text(name, **literal())
     numbers = [v for v in values if isinstance(v, Real) and not isinstance(v, bool)]

@@ -81,7 +81,7 @@ class Calibration(NamedTuple):
     @classmethod
     def of(
         cls, held_out: OutputPrediction, data: Dataset, link: Link, limits: Limits
-    ) -> "Calibration":
+    ) -> Calibration:
         """Learn from each row's prediction by a fit without its block."""
         held_out = held_out._replace(mean=held_out.mean.clip(*limits))
         features = _Features(

@@ -43,7 +43,7 @@ class Distribution(NamedTuple):
     downward: Array | float = 0.0  # The drift's variances.
     upward: Array | float = 0.0
 
-    def widened(self, downward: Array, upward: Array) -> "Distribution":
+    def widened(self, downward: Array, upward: Array) -> Distribution:
         """Return this distribution with more drift."""
         return self._replace(
             downward=self.downward + downward, upward=self.upward + upward

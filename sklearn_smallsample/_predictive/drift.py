@@ -35,7 +35,7 @@ class _Line(NamedTuple):
     unexplained: float
 
     @classmethod
-    def of(cls, Z: Array, y: Array, weights: Array) -> "_Line":
+    def of(cls, Z: Array, y: Array, weights: Array) -> _Line:
         """Choose the penalty by leave-one-out."""
         share = weights / weights.sum()
         root, intercept = np.sqrt(share), share @ y
@@ -73,9 +73,7 @@ class Drift(NamedTuple):
     caution: float
 
     @classmethod
-    def of(
-        cls, data: Dataset, novelty: Novelty, rmse: float, caution: float
-    ) -> "Drift":
+    def of(cls, data: Dataset, novelty: Novelty, rmse: float, caution: float) -> Drift:
         """Prepare. ``caution`` scales what the line says."""
         scaling, X = moments(data.X, data.weights), data.X
         line = _Line.of(Z := scaling.apply(X), data.y, data.weights)

@@ -26,7 +26,7 @@ class ErrorShape(NamedTuple):
     shared: float  # The blocks' share of the variance, which only so many witness.
 
     @classmethod
-    def of(cls, errors: Array, data: Dataset) -> "ErrorShape":
+    def of(cls, errors: Array, data: Dataset) -> ErrorShape:
         """Learn from the held-out errors of rows with blocks."""
         w, worth = data.weights / data.weights.sum(), data.worth
         offset = weighted_quantile(errors, w, 0.5) * worth / (worth + _OFFSET_ROWS)

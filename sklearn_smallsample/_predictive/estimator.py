@@ -1,6 +1,5 @@
 """The uncertainty that several estimators offer in the same way."""
 
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike
 from .._core import Array, Table
 from .._core.arguments import central, check_level, check_quantiles
 from .._core.arrays import like_target
+from .._core.caller import warn
 from .._core.inputs import check_new_rows
 from .._core.tasks import TaskRunner
 from .._core.threads import blas_threads
@@ -71,10 +71,9 @@ class PredictiveMixin(NoveltyMixin):
                 values[:, k] = [
                     each.limits[int(levels[k] > 0.5)] for each in distributions
                 ]
-                warnings.warn(
+                warn(
                     f"The interval is infinite: a confidence level of {level} needs "
-                    f"{rows_needed(level)} distinct training rows.",
-                    stacklevel=3,
+                    f"{rows_needed(level)} distinct training rows."
                 )
         return like_target(values, self._y_ndim)
 

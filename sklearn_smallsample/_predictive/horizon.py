@@ -47,9 +47,7 @@ class Horizon(NamedTuple):
     start: float = 0.0
 
     @classmethod
-    def of(
-        cls, shortfalls: Array, days: Array, weights: Array, rate: float
-    ) -> "Horizon":
+    def of(cls, shortfalls: Array, days: Array, weights: Array, rate: float) -> Horizon:
         """Add to a rate what would have covered past forecasts, so many days ahead."""
         head_start = _HEAD_START * days.mean()
         lacking = weighted_quantile(shortfalls / (days + head_start), weights, _LEVEL)

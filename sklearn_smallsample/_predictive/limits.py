@@ -46,7 +46,7 @@ class Limits(NamedTuple):
     high: float = np.inf
 
     @classmethod
-    def shown_by(cls, data: Dataset, held_out: Array) -> "Limits":
+    def shown_by(cls, data: Dataset, held_out: Array) -> Limits:
         """Judge from y and its held-out predictions. Positive so far is no floor."""
         y, n_blocks, (low, high) = data.y, data.n_blocks, cls()
         if not np.ptp(y):

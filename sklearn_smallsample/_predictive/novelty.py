@@ -27,7 +27,7 @@ class _Axes(NamedTuple):
     variances: Array
 
     @classmethod
-    def of(cls, Z: Array) -> "_Axes":
+    def of(cls, Z: Array) -> _Axes:
         _, sizes, axes = np.linalg.svd(Z - Z.mean(axis=0), full_matrices=False)
         return cls(Z.mean(axis=0), axes, sizes**2 / len(Z))
 
@@ -71,7 +71,7 @@ class Novelty(NamedTuple):
     furthest: float  # The greatest usual one, or the gap between a design's cells.
 
     @classmethod
-    def of(cls, data: Dataset) -> "Novelty":
+    def of(cls, data: Dataset) -> Novelty:
         """Learn from rows with blocks."""
         scaling = moments(data.X, data.weights)
         Z, sample = scaling.apply(data.X), data.sample(_ROWS)

@@ -12,6 +12,6 @@ class Prediction(NamedTuple):
     spread: Array
 
     @classmethod
-    def plain(cls, mean: Array) -> "Prediction":
+    def plain(cls, mean: Array) -> Prediction:
         """Return the prediction of a model that has no such idea."""
         return cls(mean, 0 * mean)

@@ -34,7 +34,7 @@ class Queries(NamedTuple):
     is_foreign: Array | bool = False  # They hold what the features cannot show.
 
 
-def _trial(model: "PredictiveModel", data: Dataset, split: Split) -> Prediction:
+def _trial(model: PredictiveModel, data: Dataset, split: Split) -> Prediction:
     return model.refit(data.take(split.train).divisible())(data.X[split.test])
 
 
@@ -48,11 +48,11 @@ class _Reference(NamedTuple):
     @classmethod
     def of(
         cls,
-        model: "PredictiveModel",
+        model: PredictiveModel,
         rows: Dataset,
         novelty: Novelty,
         held_out: Prediction,
-    ) -> "_Reference":
+    ) -> _Reference:
         calibrations, drifts = [], []
         for j, (mean, spread) in enumerate(np.transpose(held_out, (2, 0, 1))):
             own, seen = rows.output(j), OutputPrediction(mean, spread, novelty.held_out)
@@ -77,7 +77,7 @@ class _Reference(NamedTuple):
 class Uncertainty:
     """What a model's refits have shown so far. None of it is stored."""
 
-    def __init__(self, model: "PredictiveModel"):
+    def __init__(self, model: PredictiveModel):
         self.model = model
         self._held_out: Prediction | None = None
         self._reference: _Reference | None = None
@@ -151,7 +151,7 @@ class Uncertainty:
             known = Prediction(*(a[train] for a in self.held_out(run)))
             then = _Reference.of(self.model, past, Novelty.of(past), known)
             found = then.distributions(rows.X[test], prediction)
-            shortfalls.append(list(map(shortfall, found, rows.Y[test].T)))
+            shortfalls.append(list(map(shortfall, found, rows.Y[test].T, strict=True)))
             days.append(times[test] - times[train].max())
         weights = np.concatenate([rows.weights[split.test] for split in splits])
         ahead, horizons = np.concatenate(days), []

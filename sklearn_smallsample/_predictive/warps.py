@@ -21,7 +21,7 @@ class InputWarp(NamedTuple):
     scaling: Scaling
 
     @classmethod
-    def of(cls, X: Array, weights: Array, unskew: bool) -> "InputWarp":
+    def of(cls, X: Array, weights: Array, unskew: bool) -> InputWarp:
         """Choose the shifts that leave the least skew. No origin or unit matters."""
         low, shift = X.min(axis=0), np.full(X.shape[1], np.inf)
         for j, above in enumerate((X - low).T if unskew else ()):

@@ -40,7 +40,7 @@ class Workspace(NamedTuple):
     counts: Array
 
     @classmethod
-    def of(cls, X: Array, variances: Array, w: Array) -> "Workspace":
+    def of(cls, X: Array, variances: Array, w: Array) -> Workspace:
         """Allocate for these rows."""
         p, n = X.shape
         work = np.empty((WORK_ROWS, n + 1)), np.empty((_LONG_ROWS, n))

@@ -1,6 +1,5 @@
 """Projection pursuit regression."""
 
-import warnings
 from numbers import Integral
 from typing import Self
 
@@ -18,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._core import Array, Table
 from .._core.arguments import COUNT, NON_NEGATIVE
 from .._core.arrays import as_columns, in_batches, like_target
+from .._core.caller import warn
 from .._core.dataset import Dataset, merge_rows
 from .._core.estimator import SmallSampleEstimator, fit_method
 from .._core.folds import Folds
@@ -221,11 +221,10 @@ class ProjectionPursuitRegressor(
         self.loss_path_ = np.array([result.losses.get(size, np.nan) for size in sizes])
         self.n_iter_ = min(result.n_iter, self.max_iter)
         if result.n_iter > self.max_iter:
-            warnings.warn(
+            warn(
                 f"Backfitting did not converge in max_iter={self.max_iter} passes. "
                 "Raise max_iter or tol.",
                 ConvergenceWarning,
-                stacklevel=4,
             )
         return self
 

@@ -21,7 +21,7 @@ class Reader(NamedTuple):
     expansion: Expansion
 
     @classmethod
-    def of(cls, columns: list[Column], weights: Array) -> "Reader":
+    def of(cls, columns: list[Column], weights: Array) -> Reader:
         """Learn from the rows that have any weight."""
         schema = Schema.of(columns, weights)
         table = schema.read(

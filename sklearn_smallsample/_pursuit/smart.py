@@ -26,7 +26,7 @@ class TermArrays(NamedTuple):
     slopes: Array
     betas: Array
 
-    def part(self, start: int, stop: int) -> "TermArrays":
+    def part(self, start: int, stop: int) -> TermArrays:
         """Return a view of some terms."""
         own = slice(start, stop)
         return TermArrays(self[0][own], self[1][own], self[2][own], self[3][own])

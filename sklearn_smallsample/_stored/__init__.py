@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._core.records import from_plain, to_plain
+from .._core.sklearn import plain_attachments, restore_attachments
 from . import retired  # noqa: F401  Importing registers its records.
 
 FORMAT = 2
@@ -18,7 +19,7 @@ class Stored:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: to_plain(value) for name, value in vars(self).items()}
-        return state | {_VERSION: FORMAT}
+        return state | plain_attachments(state) | {_VERSION: FORMAT}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
@@ -34,3 +35,4 @@ class Stored:
 
             state = migrate(self, state)
         vars(self).update({name: from_plain(value) for name, value in state.items()})
+        restore_attachments(self)

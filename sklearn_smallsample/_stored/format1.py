@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.callback import ProgressBar
 
 from .._blend.blend import Blend
 from .._blend.encoding import Encoder
@@ -25,6 +26,7 @@ from .._core import Array
 from .._core.dataset import Dataset
 from .._core.inputs import Frame
 from .._core.moments import Scaling
+from .._core.sklearn import CALLBACKS, plain_attachments
 from .._core.tasks import TaskRunner
 from .._core.threads import blas_threads
 from .._gp.kernels import Kernel, Scaled
@@ -54,8 +56,8 @@ from .._table.kinds import Dates, Ignored, Kind, Labels, Numbers
 from .._table.schema import Schema
 from .retired import PowerWarp
 
-Old = Any  # One of the stand-ins of names.py, or a plain value.
-State = dict[str, Old]
+type Old = Any  # One of the stand-ins of names.py, or a plain value.
+type State = dict[str, Old]
 _KERNELS: dict[str, Callable[[Old], Kernel]] = {
     "rbf": RBF,
     "matern": Matern,
@@ -275,8 +277,23 @@ _MIGRATIONS: dict[type, tuple[str, Callable[[State], None]]] = {
 }
 
 
+def _progress_bar(old: State) -> None:
+    """Give a bar that scikit-learn 1.9 made the attributes of today's."""
+    if "max_propagation_depth" in old:
+        depth = old.pop("max_propagation_depth")
+        old |= {
+            "_max_propagation_depth": depth,
+            "_disabled_runs": set(),
+            "_channels": {},
+        }
+
+
 def migrate(instance: object, state: State) -> State:
     """Return today's state for this instance, from that of format 1."""
+    state |= plain_attachments(state)
+    for callback in state.get(CALLBACKS, []):
+        if isinstance(callback, ProgressBar):
+            _progress_bar(vars(callback))
     if "n_features_in_" in state:
         state["_frame"] = Frame("pandas" * ("feature_names_in_" in state), [])
     for cls in type(instance).__mro__:

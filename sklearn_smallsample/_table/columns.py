@@ -28,7 +28,7 @@ class Column(NamedTuple):
     was: str = ""  # "boolean" or "duration", if its numbers stand for those.
 
     @classmethod
-    def of(cls, name: Hashable, values: Table) -> "Column":
+    def of(cls, name: Hashable, values: Table) -> Column:
         """Take an array. Durations become days, and every kind of gap None."""
         values = np.asarray(values)
         kind = values.dtype.kind
@@ -73,7 +73,7 @@ class Column(NamedTuple):
         """Spread something that was worked out for each cell over the rows."""
         return readings if self.codes is None else readings[self.codes]
 
-    def take(self, rows: Array) -> "Column":
+    def take(self, rows: Array) -> Column:
         """Keep the rows at these positions, and only the cells that they hold."""
         index = (np.arange(self.n_rows) if self.index is None else self.index)[rows]
         if self.codes is None:
@@ -122,7 +122,7 @@ def _cleaned(cells: Iterable[Table]) -> Array:
     return np.fromiter((c if type(c) is str else _plain(c) for c in cells), object)
 
 
-def _from_series(series: "nw.Series[Table]") -> Column:
+def _from_series(series: nw.Series[Table]) -> Column:
     name, dtype, native = series.name, series.dtype, series.to_native()
     if dtype.is_numeric():
         values = series.to_numpy()

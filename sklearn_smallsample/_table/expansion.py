@@ -27,7 +27,7 @@ class OneHot(NamedTuple):
     references: list[int]  # The dummy that is left out, if any.
 
     @classmethod
-    def of(cls, column: int, codes: Array) -> "OneHot":
+    def of(cls, column: int, codes: Array) -> OneHot:
         """Learn from the codes of the training rows."""
         counts = np.bincount(codes.astype(int))
         shares = counts / counts.sum()
@@ -73,7 +73,7 @@ class Calendar(NamedTuple):
     has_weekend: bool
 
     @classmethod
-    def of(cls, column: int, days: Array) -> "Calendar":
+    def of(cls, column: int, days: Array) -> Calendar:
         """Learn from the days of the training rows."""
         days = np.unique(days[~np.isnan(days)])
         finest = np.diff(days).min(initial=np.inf)
@@ -108,7 +108,7 @@ class Expansion(NamedTuple):
     expanded: list[Calendar | OneHot | Rank]
 
     @classmethod
-    def of(cls, table: Array, schema: Schema) -> "Expansion":
+    def of(cls, table: Array, schema: Schema) -> Expansion:
         """Learn from distinct rows."""
         expanded: list[Calendar | OneHot | Rank] = []
         for j, kind in enumerate(schema.kinds):

@@ -41,7 +41,7 @@ def cells_of(X: Table, position: int) -> Array | None:
     )
 
 
-def _typed(cells: Array, like: "nw.Series[Table]") -> "nw.Series[Table]":
+def _typed(cells: Array, like: nw.Series[Table]) -> nw.Series[Table]:
     """Return these cells as a column of another's type."""
     native, dtype = like.to_native(), like.to_native().dtype
     if not nw.dependencies.is_pandas_series(native):

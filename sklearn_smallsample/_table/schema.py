@@ -27,7 +27,7 @@ class Schema(NamedTuple):
     kinds: list[Kind]
 
     @classmethod
-    def of(cls, columns: list[Column], weights: Array) -> "Schema":
+    def of(cls, columns: list[Column], weights: Array) -> Schema:
         """Learn from the rows that have any weight. A sole column is never left out."""
         if not weights.all():
             rows = np.flatnonzero(weights)

@@ -198,7 +198,10 @@ def test_in_scikit_learns_tools(data):
     X, y, model = data[0], np.where(data[1] > 10, "a", "b"), SmallSampleClassifier()
     assert cross_val_score(model, X, y, cv=3, scoring="roc_auc").min() > 0.9
     assert TunedThresholdClassifierCV(model, cv=2).fit(X, y).score(X, y) > 0.85
-    assert CalibrationDisplay.from_estimator(fit(X, y), X, y).prob_true[-1] == 1
+    shown = CalibrationDisplay.from_estimator(
+        fit(X, y), X, y, n_bins=5, strategy="uniform"
+    )
+    assert shown.prob_true[-1] == 1
     found = compare_models({"ours": model}, X, y, cv=3, groups=np.arange(40) // 2)
     assert found.table["model"][0] == "ours"
 

@@ -54,7 +54,7 @@ def test_the_logistic_member_solves_and_holds_out_as_scikit_learn_does(
     y = (X[:, 0] + rng.logistic(size=80) > 0.5) * 1.0
     found, peer = (
         fit(logistic.LogisticMember(), X, y),
-        LogisticRegression(C=5 / 3, tol=1e-9),
+        LogisticRegression(alpha=3 / 5, tol=1e-9),
     )
     assert_allclose(
         found.model.predict(X)[:, 0], peer.fit(X, y).decision_function(X), atol=1e-5

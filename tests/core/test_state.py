@@ -1,17 +1,23 @@
-"""Only ``fit`` changes what a model is; callbacks and workers."""
+"""Only ``fit`` changes what a model is; callbacks, warnings and workers."""
+
+from inspect import Signature, getmembers, isroutine, signature
 
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 from sklearn.base import clone
+from sklearn.callback import AutoPropagatedCallbackMixin, FitCallback, ScoringMonitor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import sklearn_smallsample as small
 from sklearn_smallsample._gp import posterior
 
-from ..estimators import ESTIMATORS, name, target
+from ..estimators import ESTIMATORS, EXPORTS, name, target
 from ..stored.cases import Table, answers
 
 every = pytest.mark.parametrize("estimator", ESTIMATORS, ids=name)
@@ -126,34 +132,53 @@ def test_joblib_back_ends(backend, table, rng):
         assert_allclose(results(2), expected)
 
 
-class Listener:
+class Listener(AutoPropagatedCallbackMixin, FitCallback):
     """Notes the weights that it is told of, by estimator."""
 
-    max_propagation_depth = None
+    __metadata_request__on_fit_task_end = {"sample_weight": True}
 
     def __init__(self):
-        self.heard = []
+        self.heard, self.max_propagation_depth = [], None
 
-    def setup(self, estimator, context):
-        pass
+    def _accept_sample_weight(self, hook_name):
+        return hook_name == "on_fit_task_end"
 
-    teardown = setup
-
-    def on_fit_task_begin(self, estimator, context, *, metadata=None):
-        if metadata:
-            self.heard.append((name(estimator), len(metadata["sample_weight"])))
-
-    def on_fit_task_end(self, estimator, context):
-        pass
+    def on_fit_task_end(self, estimator, context, *, sample_weight=None):
+        if sample_weight is not None:
+            self.heard.append((name(estimator), len(sample_weight)))
 
 
-def test_callbacks_get_the_weights(data):
-    listener = Listener()
-    small.SmallSampleRegressor().set_callbacks(listener).fit(*data, np.ones(40))
-    assert listener.heard == [("SmallSampleRegressor", 40)]
+@pytest.fixture(params=["plain", "routed"])
+def routing(request):
+    with config_context(enable_metadata_routing=request.param == "routed"):
+        yield
 
 
-def test_search_hands_its_callbacks_on(data):
+@pytest.mark.parametrize(
+    "model", [small.SmallSampleRegressor, small.SmallSampleClassifier]
+)
+def test_callbacks_get_the_weights(data, routing, model):
+    listener, (X, y) = Listener(), data
+    model().set_callbacks(listener).fit(X, y > np.median(y), np.ones(40))
+    assert listener.heard == [(model.__name__, 40)]
+
+
+def test_a_callback_need_not_take_the_weights(data, routing):
+    weights = np.arange(1.0, 41)
+    quiet, heard = (small.SGDLinearRegressor(random_state=0) for _ in range(2))
+    heard.set_callbacks(FitCallback()).fit(*data, weights)
+    assert_allclose(heard.coef_, quiet.fit(*data, weights).coef_)
+
+
+def test_a_monitor_scores_with_the_weights(data, routing):
+    monitor, weights = ScoringMonitor(scoring_train="r2"), np.arange(1.0, 41) ** 3
+    model = small.SGDLinearRegressor().set_callbacks(monitor).fit(*data, weights)
+    found = {row["task_name"]: row["r2"] for row in monitor.get_logs().train_scores}
+    assert found["fit"] == pytest.approx(model.score(*data, weights), abs=1e-12)
+    assert found["fit"] != pytest.approx(model.score(*data))
+
+
+def test_search_hands_its_callbacks_on(data, routing):
     listener, model = Listener(), small.SGDLinearRegressor(max_iter=1, tol=None)
     search = small.PSOSearchCV(model, {"alpha": [0.1]}, cv=2, n_iter=2)
     search.set_callbacks(listener).fit(*data, sample_weight=np.ones(40))
@@ -162,3 +187,36 @@ def test_search_hands_its_callbacks_on(data):
         ("SGDLinearRegressor", 20),
         ("SGDLinearRegressor", 40),
     }
+
+
+def test_search_gives_each_fold_its_own_weights(data, routing):
+    listener, model = Listener(), small.SGDLinearRegressor(max_iter=1, tol=None)
+    listener.max_propagation_depth = 0
+    search = small.PSOSearchCV(model, {"alpha": [0.1]}, cv=2, n_iter=2)
+    search.set_callbacks(listener).fit(*data, sample_weight=np.ones(40))
+    assert set(listener.heard) == {("PSOSearchCV", 40), ("PSOSearchCV", 20)}
+
+
+@pytest.mark.parametrize(
+    "model", [small.SGDLinearRegressor, small.SmallSampleRegressor]
+)
+def test_routed_weights_need_no_request(data, model):
+    weights, pipeline = np.arange(1.0, 41), make_pipeline(model(random_state=0))
+    with config_context(enable_metadata_routing=True):
+        found = pipeline.fit(*data, sample_weight=weights).predict(data[0])
+    assert_allclose(found, model(random_state=0).fit(*data, weights).predict(data[0]))
+
+
+@pytest.mark.parametrize("wrap", [clone, make_pipeline])
+def test_a_warning_points_at_the_users_line(data, wrap):
+    with pytest.warns(ConvergenceWarning) as caught:
+        cross_val_score(wrap(small.SGDLinearRegressor(max_iter=1)), *data, cv=2)
+    assert {each.filename for each in caught} == {__file__}
+
+
+@pytest.mark.parametrize("export", EXPORTS, ids=lambda export: export.__name__)
+def test_signatures_can_be_read(export):
+    # Reading one evaluates its annotations, which fails on a name that only mypy has.
+    methods = [each for key, each in getmembers(export, isroutine) if key[0] != "_"]
+    assert signature(export).parameters
+    assert all(isinstance(signature(each), Signature) for each in methods)

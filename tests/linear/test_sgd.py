@@ -164,10 +164,12 @@ def test_rescaling_in_partial_fit_keeps_the_model(data):
 
 
 def test_callbacks_see_every_epoch(data):
-    monitor = ScoringMonitor(scoring="r2")
+    monitor = ScoringMonitor(scoring_train="r2")
     model = SGDLinearRegressor(**PAPER).set_callbacks(monitor).fit(*data)
     scores = [
-        row["r2"] for row in monitor.get_logs().data if row["task_name"] == "epoch"
+        row["r2"]
+        for row in monitor.get_logs().train_scores
+        if row["task_name"] == "epoch"
     ]
     assert len(scores) == 10
     assert scores[0] < scores[-1] == pytest.approx(model.score(*data))

@@ -155,9 +155,9 @@ def test_follows_refit(refit, target, data):
 def test_callable_refit_classifier_and_nesting(data):
     X, y = data[0], data[1] > 10
     search = PSOSearchCV(
-        LogisticRegression(), {"C": loguniform(1, 9)}, refit=lambda r: 2, **SHORT
+        LogisticRegression(), {"alpha": loguniform(0.1, 1)}, refit=lambda r: 2, **SHORT
     )
-    assert search.fit(X, y).best_params_ == {"C": values(search, "C")[2]}
+    assert search.fit(X, y).best_params_ == {"alpha": values(search, "alpha")[2]}
     assert search.predict_proba(X).shape == (40, 2)
     assert cross_val_score(search, X, y, cv=2).mean() > 0.7
 

@@ -6,6 +6,9 @@ import pickle
 import joblib
 import numpy as np
 import pytest
+from sklearn import config_context
+from sklearn.callback import FitCallback
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 import sklearn_smallsample as small
 
@@ -56,6 +59,18 @@ def test_search_gets_its_scorer_back(data):
         reader.load().score(*data) == -np.abs(search.predict(data[0]) - data[1]).max()
     )
     assert not reader.private
+
+
+def test_requests_and_callbacks_need_no_private_container():
+    with config_context(enable_metadata_routing=True):
+        model = small.SmallSampleRegressor().set_callbacks(FitCallback())
+        model.set_fit_request(groups=False, sample_weight="share")
+        splitter = small.GlobalShuffleKFold().set_split_request(groups="site")
+        reader = Names(pickle.dumps([model, splitter]))
+        model, splitter = map(get_routing_for_object, reader.load())
+    assert model.consumes("fit", ["groups", "share", "sample_weight"]) == {"share"}
+    assert splitter.consumes("split", ["groups", "site"]) == {"site"}
+    assert reader.private == {"FitCallback"}
 
 
 def test_search_gets_its_masks_back(data):

@@ -8,7 +8,9 @@ import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn import config_context
 from sklearn.base import clone
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 import sklearn_smallsample as small
 
@@ -180,3 +182,17 @@ def test_stored_models_explain_and_suggest(release, case):
     assert_allclose(found.prediction, expected.prediction, rtol=1e-2)
     effect = small.explain(old).effect(0).effect
     assert (effect[-1] - effect[0]) / np.ptp(np.array(table.X)[:, 0]) > 0.3
+
+
+@pytest.mark.parametrize("position", [0, 1], ids=["descent with a bar", "lssvr"])
+def test_requests_and_progress_bars_of_the_first_release(position):
+    # Stored under scikit-learn 1.9.1, with the weights of fit requested as "share".
+    X, y, models = pickle.loads((FIXTURES / "attachments-0.1.0.pickle").read_bytes())
+    stored, expected = models[position]
+    assert_allclose((model := pickle.loads(stored)).predict(X), expected)
+    with config_context(enable_metadata_routing=True):
+        routing = get_routing_for_object(twin := clone(model))
+        assert_allclose(twin.fit(X, y).predict(X), expected, rtol=1e-3)
+    asked = routing.consumes("fit", ["groups", "share", "sample_weight"])
+    assert asked == ({"share", "groups"} if position else {"share"})
+    assert not routing.consumes("score", ["sample_weight"])

@@ -81,7 +81,10 @@ def test_the_hour_and_the_weekend_in_the_columns_zone(rng):
     minutes = pd.to_timedelta(rng.integers(500_000, size=300), "min")
     moments = (pd.Timestamp("2021", tz="UTC") + minutes).tz_convert("Australia/Sydney")
     y = 10 * np.sin(2 * np.pi * (moments.hour + moments.minute / 60) / 24)
-    X, y = pd.DataFrame({"at": moments}), (y + 8 * (moments.weekday >= 5)).to_numpy()
+    X, y = (
+        pd.DataFrame({"at": moments}),
+        (y + 8 * (moments.day_of_week >= 5)).to_numpy(),
+    )
     model = SmallSampleRegressor().fit(X[:100], y[:100])
     assert r2_score(y[100:], model.predict(X[100:])) > 0.99
     assert_allclose(
@@ -93,7 +96,7 @@ def test_a_weekday(rng):
     days = pd.date_range("2021", periods=200)[rng.permutation(200)]
     X, y = (
         pd.DataFrame({"day": days}),
-        5.0 * (days.weekday == 2) + 0.1 * rng.normal(size=200),
+        5.0 * (days.day_of_week == 2) + 0.1 * rng.normal(size=200),
     )
     assert SmallSampleRegressor().fit(X[:100], y[:100]).score(X[100:], y[100:]) > 0.9
 

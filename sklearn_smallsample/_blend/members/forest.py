@@ -27,7 +27,7 @@ class Forest(NamedTuple):
     value: Array  # One column per output.
 
     @classmethod
-    def of(cls, trees: list["Forest"]) -> "Forest":
+    def of(cls, trees: list[Forest]) -> Forest:
         """Join single trees."""
         roots = np.cumsum([0] + [len(tree.value) for tree in trees[:-1]])
         moved = [

@@ -34,7 +34,7 @@ class Factors(NamedTuple):
     unit: Array
 
     @classmethod
-    def of(cls, X: Array) -> "Factors":
+    def of(cls, X: Array) -> Factors:
         """List the columns, then the reciprocals and logs of those that can bend."""
         low, high = X.min(axis=0), X.max(axis=0)
         found = [(j, _LINE, 1.0) for j in range(X.shape[1])]
@@ -46,7 +46,7 @@ class Factors(NamedTuple):
         columns, shapes, units = map(np.array, zip(*found, strict=True))
         return cls(columns, shapes, low[columns], units)
 
-    def take(self, which: Array) -> "Factors":
+    def take(self, which: Array) -> Factors:
         """Return some of the factors."""
         return Factors(*(field[which] for field in self))
 
@@ -138,7 +138,7 @@ class _Search(NamedTuple):
     candidates: Candidates
 
     @classmethod
-    def of(cls, factors: Factors, data: Dataset) -> "_Search":
+    def of(cls, factors: Factors, data: Dataset) -> _Search:
         values = factors.at(data.X)
         sample = data.sample(_CHOOSING_ROWS)
         p = data.X.shape[1]

@@ -26,7 +26,7 @@ class Candidates(NamedTuple):
     n_partners: int
 
     @classmethod
-    def of(cls, factors: Array, n_columns: int, n_partners: int) -> "Candidates":
+    def of(cls, factors: Array, n_columns: int, n_partners: int) -> Candidates:
         """List each factor, and each column times each of the first factors."""
         m = len(factors) - 1
         left, right = np.triu_indices(min(n_columns, n_partners), m=n_partners)
@@ -39,7 +39,7 @@ class Candidates(NamedTuple):
             terms, factors[terms[:, 0]] * factors[terms[:, 1]], prices, n_partners
         )
 
-    def on(self, rows: Array) -> "Candidates":
+    def on(self, rows: Array) -> Candidates:
         """Return the candidates on some of the rows."""
         return self._replace(values=self.values[:, rows])
 

@@ -49,7 +49,7 @@ def _is_design(data: Dataset, cases: Array) -> bool:
     """Return whether X recurs by design: with another y, or no more than by chance."""
     X = np.nan_to_num(data.X)
     cells = np.unique(row_keys(X), return_inverse=True)[1]
-    return cells.max() < 0.75 * len(X) - 1 or not ties_surprise(X, cases, cells)
+    return int(cells.max()) < 0.75 * len(X) - 1 or not ties_surprise(X, cases, cells)
 
 
 class Observations(NamedTuple):

@@ -20,7 +20,7 @@ class BlockEffects(NamedTuple):
     @classmethod
     def of(
         cls, replicates: Replicates, residuals: Array, weights: Array
-    ) -> "BlockEffects":
+    ) -> BlockEffects:
         """Shrink each block's mean residual by how much of it is likely to recur."""
         blocks, shared = replicates.blocks, replicates.correlation
         sizes = np.bincount(blocks, weights / np.median(weights))[:, None]

@@ -27,7 +27,7 @@ class Kind(Protocol):
     """A way to read a column."""
 
     @classmethod
-    def detect(cls, column: Column, weights: Array) -> "Kind | None":
+    def detect(cls, column: Column, weights: Array) -> Kind | None:
         """Return how to read the column, or None if it is of another kind."""
 
     @property

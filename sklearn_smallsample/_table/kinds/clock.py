@@ -34,7 +34,7 @@ class Clock(NamedTuple):
     has_levels: bool = False  # Then a new word is a gap.
 
     @classmethod
-    def detect(cls, column: Column, weights: Array) -> "Clock | None":
+    def detect(cls, column: Column, weights: Array) -> Clock | None:
         """Take a column of which nearly all reads so."""
         if column.categorical or column.codes is None or not could_be(column, _days):
             return None

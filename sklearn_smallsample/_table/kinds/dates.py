@@ -20,7 +20,8 @@ _ISO = re.compile(r"\d{4}-(\d\d-|W)\d\d")
 _COMPACT = 19000101, 21001231  # Integers between these may be dates.
 _DOUBTFUL = 2050  # From here on, a year of two digits may as well be a century earlier.
 _CONVERT = "Convert the column, as with pandas.to_datetime(column, format=...)."
-Zone = str | float | None  # A name, the seconds east of UTC, or each cell's own clock.
+# A name, the seconds east of UTC, or each cell's own clock.
+type Zone = str | float | None
 
 
 def _written(cell: Table) -> datetime | DateText | None:
@@ -87,7 +88,7 @@ class Dates(NamedTuple):
     has_levels: bool = False  # Then a new word is a gap.
 
     @classmethod
-    def detect(cls, column: Column, weights: Array) -> "Dates | None":
+    def detect(cls, column: Column, weights: Array) -> Dates | None:
         """Settle the format by all the cells."""
         if column.categorical:
             return None

@@ -44,7 +44,7 @@ class Ignored(NamedTuple):
     reason: str
 
     @classmethod
-    def detect(cls, column: Column, weights: Array) -> "Ignored | None":
+    def detect(cls, column: Column, weights: Array) -> Ignored | None:
         """Take an empty column, or distinct integers under the name of an index."""
         is_float, name = column.codes is None, str(column.name).strip().lstrip("\ufeff")
         if (

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -57,13 +57,13 @@ class Labels(NamedTuple):
     is_ordered: bool = False
 
     @classmethod
-    def detect(cls, column: Column, weights: Array) -> "Labels":
+    def detect(cls, column: Column, weights: Array) -> Labels:
         """Take any column. Rare spellings of a common label merge with it."""
         if column.order is not None:
             return cls(column.order, True)
-        counts: Counter[str] = Counter()
+        counts: dict[str, float] = defaultdict(float)
         sizes = np.bincount(column.by_row(np.arange(len(column.cells))), weights)
-        for cell, size in zip(column.cells.tolist(), sizes, strict=True):
+        for cell, size in zip(column.cells.tolist(), sizes.tolist(), strict=True):
             counts[_trimmed(as_label(cell))] += size
         labels = []
         for folded, spellings in _by_case(counts).items():

@@ -123,7 +123,7 @@ class Numbers(NamedTuple):
     has_levels: bool = False  # Then a new word is a gap.
 
     @classmethod
-    def detect(cls, column: Column, weights: Array) -> "Numbers | None":
+    def detect(cls, column: Column, weights: Array) -> Numbers | None:
         """Settle the decimal mark and the unit by all the cells."""
         if column.categorical:
             return None
