@@ -1,5 +1,6 @@
 """Only ``fit`` changes what a model is; callbacks, warnings and workers."""
 
+import pickle
 from inspect import Signature, getmembers, isroutine, signature
 
 import joblib
@@ -161,6 +162,13 @@ def test_callbacks_get_the_weights(data, routing, model):
     listener, (X, y) = Listener(), data
     model().set_callbacks(listener).fit(X, y > np.median(y), np.ones(40))
     assert listener.heard == [(model.__name__, 40)]
+
+
+def test_stored_callbacks_still_get_the_weights(data, routing):
+    model = small.SGDLinearRegressor().set_callbacks(listener := Listener())
+    model, listener = pickle.loads(pickle.dumps((model, listener)))
+    model.fit(*data, np.ones(40))
+    assert set(listener.heard) == {("SGDLinearRegressor", 40)}
 
 
 def test_a_callback_need_not_take_the_weights(data, routing):
