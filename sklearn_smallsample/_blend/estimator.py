@@ -5,7 +5,6 @@ from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,6 +14,7 @@ from .._core.arrays import in_batches
 from .._core.dataset import Dataset, merge_rows
 from .._core.estimator import SmallSampleEstimator
 from .._core.inputs import check_columns
+from .._core.sklearn import CallbacksMixin
 from .._core.tasks import TaskRunner
 from .._core.threads import blas_threads
 from .._predictive.estimator import NoveltyMixin
@@ -43,7 +43,7 @@ def _clock(table: Array, dates: Sequence[int], index: Array | None) -> int | Non
     return None if column < 0 else column
 
 
-class BlendEstimator(NoveltyMixin, CallbackSupportMixin, SmallSampleEstimator):
+class BlendEstimator(NoveltyMixin, CallbacksMixin, SmallSampleEstimator):
     """Reads raw tables for its ``_outputs``."""
 
     _parameter_constraints = {

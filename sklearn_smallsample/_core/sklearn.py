@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sklearn import get_config
 from sklearn.base import _fit_context
-from sklearn.callback import CallbackContext
+from sklearn.callback import CallbackContext, CallbackSupportMixin, ProgressBar
 from sklearn.metrics import r2_score
 from sklearn.metrics._scorer import _PassthroughScorer, _Scorer
 from sklearn.model_selection._search import BaseSearchCV
@@ -16,7 +16,11 @@ from sklearn.model_selection._validation import (
     _warn_or_raise_about_fit_failures,
 )
 from sklearn.utils import Bunch, _safe_indexing
-from sklearn.utils._metadata_requests import MethodMetadataRequest
+from sklearn.utils._metadata_requests import (
+    CALLBACK_METHODS,
+    MethodMetadataRequest,
+    _MetadataRequester,
+)
 from sklearn.utils._param_validation import (
     Interval,
     InvalidParameterError,
@@ -26,7 +30,7 @@ from sklearn.utils._param_validation import (
     validate_params,
 )
 from sklearn.utils._set_output import _get_output_config
-from sklearn.utils.metadata_routing import process_routing
+from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.validation import (
     _check_feature_names_in,
@@ -114,13 +118,30 @@ def has_callbacks(estimator: Estimator) -> bool:
     return hasattr(estimator, CALLBACKS)
 
 
+class CallbacksMixin(CallbackSupportMixin):
+    """Takes callbacks, which are told of the data and the weights that ``fit`` got."""
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        """Return what the estimator itself asks for."""
+        # If callbacks could ask as well, weights that were withheld would reach fit.
+        return self._get_metadata_request()
+
+
 def weights_for_callbacks(estimator: Estimator, sample_weight: Table) -> HookMetadata:
     """Return the weights for each hook at which a callback takes them."""
     if sample_weight is None or not has_callbacks(estimator):
         return {}
-    if get_config()["enable_metadata_routing"]:
-        return process_routing(estimator, "fit", sample_weight=sample_weight).callback
-    return estimator._get_manual_callback_params(sample_weight)
+    if not get_config()["enable_metadata_routing"]:
+        return estimator._get_manual_callback_params(sample_weight)
+    routing = get_routing_for_object(getattr(estimator, CALLBACKS))
+    return {
+        hook: {"sample_weight": sample_weight}
+        for hook in CALLBACK_METHODS
+        if "sample_weight"
+        in routing._get_param_names(
+            method=hook, return_alias=True, ignore_self_request=False
+        )
+    }
 
 
 def plain_attachments(state: Mapping[str, Table]) -> dict[str, object]:
@@ -148,3 +169,20 @@ def restore_attachments(estimator: Estimator) -> None:
             for param, alias in aliases.items() - each.requests.items():
                 each.add_request(param=param, alias=alias)
         setattr(estimator, REQUESTS, request)
+
+
+def renew_attachments(value: object, seen: set[int]) -> None:
+    """Mend the requests and progress bars that scikit-learn 1.9 stored in a value."""
+    if id(value) in seen:
+        return
+    if isinstance(value, ProgressBar) and "max_propagation_depth" in vars(value):
+        value.max_propagation_depth = vars(value).pop("max_propagation_depth")
+        value._disabled_runs, value._channels = set(), {}
+    elif isinstance(value, _MetadataRequester):
+        seen.add(id(value))
+        value.__dict__.update(plain_attachments(vars(value)))
+        renew_attachments(vars(value), seen)
+        restore_attachments(value)
+    elif isinstance(value, list | tuple | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            renew_attachments(part, seen)

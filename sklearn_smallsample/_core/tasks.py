@@ -113,4 +113,4 @@ def fit_runner(report: FitReport, n_stages: int) -> Iterator[TaskRunner]:
             yield _ReportingRunner(estimator, fit)
         else:
             yield TaskRunner(estimator.n_jobs)
-    report.end(fit, dict)
+    report.end(fit, lambda: {})  # The estimator is whole by now.

@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
-from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,6 +15,7 @@ from .._core.caller import warn
 from .._core.estimator import SmallSampleEstimator, fit_method, on_demand
 from .._core.inputs import check_columns
 from .._core.sklearn import (
+    CallbacksMixin,
     Interval,
     RealNotInt,
     StrOptions,
@@ -51,7 +51,7 @@ class _Rows(NamedTuple):
     has_new_times: bool
 
 
-class KPCAImputer(CallbackSupportMixin, TransformerMixin, SmallSampleEstimator):
+class KPCAImputer(CallbacksMixin, TransformerMixin, SmallSampleEstimator):
     """Fill the gaps of a yearbook, a panel, a monthly series or a survey.
 
     Each column is predicted from its own path in time and from the other columns.

@@ -100,7 +100,7 @@ class Suggestions(Stored):
 
 
 def _check(n_suggestions: int, goal: str | float, rows: Dataset) -> None:
-    is_count = isinstance(n_suggestions, Integral)
+    is_count = isinstance(n_suggestions, Integral) and n_suggestions is not True
     if not (is_count and 1 <= n_suggestions <= MAX_SUGGESTIONS):
         raise ValueError(
             f"n_suggestions must be a whole number from 1 to {MAX_SUGGESTIONS:,}, "

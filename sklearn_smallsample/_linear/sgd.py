@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.callback import CallbackContext, CallbackSupportMixin
+from sklearn.callback import CallbackContext
 from sklearn.exceptions import ConvergenceWarning
 
 from .._core import Array, Seed, Table
@@ -16,7 +16,7 @@ from .._core.dataset import Dataset
 from .._core.estimator import fit_method
 from .._core.inputs import check_new_rows, check_training_data
 from .._core.moments import moments
-from .._core.sklearn import StrOptions, callback_context, has_callbacks
+from .._core.sklearn import CallbacksMixin, StrOptions, callback_context, has_callbacks
 from .._core.tasks import FitReport
 from .._core.threads import blas_threads
 from .base import LinearModel
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _STRETCH_CELLS = 10**7
 
 
-class SGDLinearRegressor(CallbackSupportMixin, LinearModel):
+class SGDLinearRegressor(CallbacksMixin, LinearModel):
     """Linear regression by mini-batch descent, with standardisation built in.
 
     Minimises ``mean(weight * residual**2) / 2 + alpha * |w|**2 / 2``, where ``w``

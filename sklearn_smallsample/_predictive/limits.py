@@ -29,7 +29,7 @@ def _keeps_off(heights: Array, predicted: Array, n_blocks: int) -> bool:
     if not (sizes.any() and np.ptp(predicted)):
         return False
     # In a unit whose squares neither vanish nor overflow.
-    predicted, sizes = predicted / sizes.max(), sizes / sizes.max()
+    heights, predicted, sizes = np.array([heights, predicted, sizes]) / sizes.max()
     # Even noise would have carried some rows across, or the errors shrink toward it.
     if log_ndtr(predicted / np.sqrt(np.mean(sizes**2))).sum() < _UNLIKELY:
         return True

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.callback import ProgressBar
 
 from .._blend.blend import Blend
 from .._blend.encoding import Encoder
@@ -26,7 +25,7 @@ from .._core import Array
 from .._core.dataset import Dataset
 from .._core.inputs import Frame
 from .._core.moments import Scaling
-from .._core.sklearn import CALLBACKS, plain_attachments
+from .._core.sklearn import plain_attachments, renew_attachments
 from .._core.tasks import TaskRunner
 from .._core.threads import blas_threads
 from .._gp.kernels import Kernel, Scaled
@@ -277,23 +276,10 @@ _MIGRATIONS: dict[type, tuple[str, Callable[[State], None]]] = {
 }
 
 
-def _progress_bar(old: State) -> None:
-    """Give a bar that scikit-learn 1.9 made the attributes of today's."""
-    if "max_propagation_depth" in old:
-        depth = old.pop("max_propagation_depth")
-        old |= {
-            "_max_propagation_depth": depth,
-            "_disabled_runs": set(),
-            "_channels": {},
-        }
-
-
 def migrate(instance: object, state: State) -> State:
     """Return today's state for this instance, from that of format 1."""
     state |= plain_attachments(state)
-    for callback in state.get(CALLBACKS, []):
-        if isinstance(callback, ProgressBar):
-            _progress_bar(vars(callback))
+    renew_attachments(state, {id(instance)})
     if "n_features_in_" in state:
         state["_frame"] = Frame("pandas" * ("feature_names_in_" in state), [])
     for cls in type(instance).__mro__:

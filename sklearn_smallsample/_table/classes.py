@@ -11,8 +11,8 @@ from .._core.cells import refuse_cells, shortened
 from .columns import as_labels, is_number
 from .kinds.labels import respelled
 
-# Fewer than among numbers, since "-", "?" and "NA" can be classes.
-_GAPS = "n/a", "N/A", "#N/A", "nan", "NaN"
+# Fewer than among numbers, since "-", "?" and "NA" can be classes, and "Nan" is a name.
+_GAPS = "n/a", "N/a", "N/A", "#n/a", "#N/A", "nan", "NaN", "NAN"
 _IF_MEANT = "or make y categorical if that is meant"
 
 

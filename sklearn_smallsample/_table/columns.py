@@ -124,7 +124,7 @@ def _cleaned(cells: Iterable[Table]) -> Array:
 
 def _from_series(series: nw.Series[Table]) -> Column:
     name, dtype, native = series.name, series.dtype, series.to_native()
-    if dtype.is_numeric():
+    if dtype.is_numeric() and dtype not in (nw.Int128, nw.UInt128):  # NumPy has none.
         values = series.to_numpy()
         if values.dtype.kind in "iu" or not (dtype.is_integer() and _has_huge(values)):
             return Column.of(name, values)

@@ -89,6 +89,7 @@ def test_labels_come_back_as_given(form, labels, data):
         (["a", "b", "a", " "] * 10, "row 3: the label is missing"),
         (pd.Series([True, None] * 20, dtype="boolean"), "row 1.*missing"),
         (["a", "N/A"] * 20, "row 1: the label is missing"),
+        (["a", "NAN"] * 20, "row 1: the label is missing"),
         (["no", "yes", "no", "yes "] * 10, "holds 'yes' and 'yes '"),
         (["no", "yes", "no", "No"] * 10, "holds 'No' and 'no'"),
         (["Aa", "AA", "aa", "aa "] * 10, "Spell each class in one way"),

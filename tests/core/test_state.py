@@ -14,6 +14,7 @@ from sklearn.callback import AutoPropagatedCallbackMixin, FitCallback, ScoringMo
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import sklearn_smallsample as small
 from sklearn_smallsample._gp import posterior
@@ -176,6 +177,22 @@ def test_a_callback_need_not_take_the_weights(data, routing):
     quiet, heard = (small.SGDLinearRegressor(random_state=0) for _ in range(2))
     heard.set_callbacks(FitCallback()).fit(*data, weights)
     assert_allclose(heard.coef_, quiet.fit(*data, weights).coef_)
+
+
+@pytest.mark.parametrize(
+    "model", [small.SGDLinearRegressor, small.SmallSampleRegressor]
+)
+def test_a_callback_does_not_bring_back_withheld_weights(data, model):
+    (X, y), weights = data, np.arange(1.0, 41) ** 3
+    with config_context(enable_metadata_routing=True):
+        heard = model(random_state=0).set_fit_request(sample_weight=False)
+        pipeline = make_pipeline(StandardScaler(), heard)
+        expected = clone(pipeline).fit(X, y, sample_weight=weights).predict(X)
+        heard.set_callbacks(ScoringMonitor(scoring_train="r2"))
+        assert_allclose(pipeline.fit(X, y, sample_weight=weights).predict(X), expected)
+        # Weights that are given directly count, whatever was requested.
+        found = heard.set_callbacks(FitCallback()).fit(X, y, weights).predict(X)
+    assert_allclose(found, model(random_state=0).fit(X, y, weights).predict(X))
 
 
 def test_a_monitor_scores_with_the_weights(data, routing):

@@ -201,6 +201,7 @@ def test_bounds_hold_and_equal_results_promise_nothing(rng):
         ({"candidates": {"a": (0, 1), "b": [1]}}, "a range or two values"),
         ({"candidates": {"a": [], "b": [1]}}, "'a' needs"),
         ({"n_suggestions": 0}, "n_suggestions must be"),
+        ({"n_suggestions": True}, "n_suggestions must be"),
         ({"goal": "best"}, "goal must be"),
         ({"goal": np.nan}, "goal must be"),
     ],

@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.metrics import r2_score
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 import sklearn_smallsample as small
@@ -196,3 +197,14 @@ def test_requests_and_progress_bars_of_the_first_release(position):
     asked = routing.consumes("fit", ["groups", "share", "sample_weight"])
     assert asked == ({"share", "groups"} if position else {"share"})
     assert not routing.consumes("score", ["sample_weight"])
+
+
+def test_requests_inside_a_search_of_the_first_release():
+    # Likewise, with requests for weights on its scorer and on a pipeline's steps.
+    X, y, models = pickle.loads((FIXTURES / "attachments-0.1.0.pickle").read_bytes())
+    search, expected, weights = pickle.loads(models[2][0]), models[2][1], y**9
+    with config_context(enable_metadata_routing=True):
+        score = search.score(X, y, sample_weight=weights)
+        refitted = clone(search).fit(X, y, sample_weight=weights).best_estimator_
+    assert score == pytest.approx(r2_score(y, expected, sample_weight=weights))
+    assert_allclose(refitted[0].mean_, X.mean(axis=0))  # It had declined the weights.

@@ -197,3 +197,13 @@ def test_a_rare_dummy_has_the_scale_of_a_common_one():
     X = np.c_[np.arange(40) < 1, np.arange(40) < 20] * 1.0
     steps = np.ptp(InputWarp.of(X, np.ones(40), False).apply(X), axis=0)
     assert_allclose(steps, [2, 2])
+
+
+@pytest.mark.parametrize("dtype", [pl.Int128, pl.UInt128])
+def test_integers_that_numpy_has_no_type_for(data, dtype):
+    X = pl.DataFrame({"a": data[0][:, 0], "count": np.arange(40) % 7})
+    wide = X.with_columns(pl.col("count").cast(dtype))
+    found, expected = (
+        SmallSampleRegressor().fit(t, data[1]).predict(t) for t in (wide, X)
+    )
+    assert_allclose(found, expected)
