@@ -1,7 +1,6 @@
 """SmallSampleRegressor against eight peers; compare_models by simulation."""
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy.stats import gmean, zscore
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.datasets import make_friedman1
@@ -9,6 +8,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils.parallel import Parallel, delayed
 
 from sklearn_smallsample import SmallSampleRegressor, compare_models
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 from catboost import CatBoostClassifier
-from joblib import Parallel, delayed
 from mapie.classification import CrossConformalClassifier
 from scipy.stats import gmean
 from sklearn.datasets import make_classification
@@ -15,6 +14,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.parallel import Parallel, delayed
 
 from sklearn_smallsample import SmallSampleClassifier
 

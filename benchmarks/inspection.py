@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import optuna
 import pandas as pd
-from joblib import Parallel, delayed
 from scipy.stats import uniform
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.inspection import permutation_importance
+from sklearn.utils.parallel import Parallel, delayed
 
 import sklearn_smallsample as small
 

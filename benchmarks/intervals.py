@@ -1,9 +1,9 @@
 """90% intervals on rows like the training rows, on new groups and beyond the data."""
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy.stats import gmean, norm
 from sklearn.base import clone
+from sklearn.utils.parallel import Parallel, delayed
 
 import sklearn_smallsample as small
 

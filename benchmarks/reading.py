@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from scipy.stats import gmean
+from sklearn.utils.parallel import Parallel, delayed
 
 from sklearn_smallsample import SmallSampleRegressor
 from sklearn_smallsample._table.columns import read_columns
