@@ -13,7 +13,6 @@ from scipy.stats import loguniform
 from sklearn.base import is_classifier
 from sklearn.datasets import make_friedman1
 from sklearn.dummy import DummyRegressor
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import GammaRegressor, Ridge, SGDRegressor
