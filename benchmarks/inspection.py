@@ -178,7 +178,7 @@ def _tpe_regret(seed, function, p, noise):
 
 
 def regret(options):
-    """the least true value among 30 noisy evaluations, over TPE's; 40 runs"""
+    """the least true value among 30 noisy evaluations, over TPE's; 160 runs"""
     rows = {}
     for each in (
         (branin, 2, 0.5),
@@ -186,10 +186,10 @@ def regret(options):
         (hartmann, 6, 0.05),
         (hartmann, 6, 0.15),
     ):
-        theirs = _repeated(_tpe_regret, 40, *each)
+        theirs = _repeated(_tpe_regret, 160, *each)
         row = rows[f"{each[0].__name__}, noise {each[2]}"] = {"TPE": theirs.mean()}
         for batch in 1, 5:
-            ours = _repeated(_regret, 40, *each, batch)
+            ours = _repeated(_regret, 160, *each, batch)
             row[f"by {batch}: mean"] = ours.mean() / theirs.mean()
             row[f"by {batch}: median"] = np.median(ours) / np.median(theirs)
     show(rows, None)
